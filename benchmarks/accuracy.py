@@ -12,10 +12,10 @@ import numpy as np
 
 import lipvox
 from corpora import ARABIC, FSDD, GRID, RESTAURANT, SPEAKERS, Row, print_tables, share, trained
-from lipvox.evaluation.figures import Trial, word_errors
-from lipvox.evaluation.noise import WHITE, Noise
-from lipvox.features.front_end import STREAMS
-from lipvox.features.sensing import Clip, Watcher
+from lipvox.apps.evaluate.figures import Trial, word_errors
+from lipvox.apps.evaluate.noise import WHITE, Noise
+from lipvox.frontend.clips import Clip, LipExtractor
+from lipvox.frontend.encoder import STREAMS
 from lipvox.media.chunks import Chunk, Picture
 from lipvox.media.files import read_media, read_sound
 from peers import Hmmlearn, Peer, PocketSphinx
@@ -125,8 +125,8 @@ def _spoilt(
 ) -> str:
     recogniser, trials = lipvox.Recogniser(model, streams=name), []
     for take in takes:
-        watcher = Watcher(model.front_end.senses, STREAMS, recogniser.board)
-        clip = Clip.of(map(spoil, read_media(take.path, take.start, take.end)), watcher, take.name)
+        extractor = LipExtractor(model.front_end.config, STREAMS, recogniser.board)
+        clip = Clip.of(map(spoil, read_media(take.path, take.start, take.end)), extractor, take.name)
         trials.append(
             Trial.of(take, recogniser.decide(clip.encoded(model.front_end, recogniser.streams)), model)
         )

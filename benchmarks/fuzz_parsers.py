@@ -17,13 +17,13 @@ from pathlib import Path
 
 import numpy as np
 
+from lipvox.apps.actions.table import read_actions
+from lipvox.data.reading import read_takes
 from lipvox.language.grammar import read_grammar
 from lipvox.language.lexicon import read_lexicon
-from lipvox.live.actions import read_actions
 from lipvox.media.chunks import Picture
 from lipvox.media.files import read_media
 from lipvox.media.writer import write_media
-from lipvox.recordings.reading import read_takes
 from lipvox_hw.errors import LipvoxError
 
 SLOWEST_SECONDS = 5.0

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 import lipvox
-from lipvox.evaluation.noise import Noise
-from lipvox.features.activity import active_frames
-from lipvox.features.sliding import FRAME_RATE
-from lipvox.features.spectrum import MelBands
+from lipvox.apps.evaluate.noise import Noise
+from lipvox.frontend.sliding import FRAME_RATE
+from lipvox.frontend.spectrum import MelBands
+from lipvox.frontend.vad import active_frames
 from lipvox.media.chunks import SAMPLE_RATE, Chunk, Picture, Samples, Sound
 from lipvox.media.files import read_media
 

@@ -16,9 +16,9 @@ import numpy as np
 
 sys.path.append(str(Path(__file__).parents[1] / "sim/benches"))
 
-from lipvox.boards.board import open_board
-from lipvox.boards.wired import WiredBoard
-from lipvox.features.sliding import FRAME_RATE
+from lipvox.frontend.sliding import FRAME_RATE
+from lipvox.scorer.opening import open_board
+from lipvox.scorer.serial import SerialScorer
 from lipvox_hw.contract.image import frame_bytes
 from lipvox_hw.contract.lips import MAX_COLUMNS, MAX_ROWS, LipBounds
 from lipvox_hw.contract.network import Network
@@ -106,7 +106,7 @@ def words(count: int) -> Network:
 
 def on_the_cable(bridge: Bridge) -> str:
     port, network = TimedPort(bridge), words(20)
-    board, frames = WiredBoard(port), random_frames(0, network, 6000)
+    board, frames = SerialScorer(port), random_frames(0, network, 6000)
     board.load(network)
     began = port.now
     assert_same_replies(board.score(frames), GoldenCore(network).score(frames))

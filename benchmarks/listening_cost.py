@@ -27,7 +27,7 @@ import av
 import numpy as np
 
 import lipvox
-from lipvox.live.listening import follow
+from lipvox.apps.listen.listening import follow
 from lipvox.media.chunks import SAMPLE_RATE, Chunk, Picture, Pixels, Samples, Sound
 from lipvox.media.devices import Devices
 from lipvox.media.files import read_media, read_sound

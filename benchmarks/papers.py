@@ -21,17 +21,17 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from lipvox import Evaluation, LipvoxError, Model, Options, Recogniser, Take, open_board, read_takes
-from lipvox.evaluation.figures import Trial
-from lipvox.evaluation.noise import WHITE, Noise
-from lipvox.features.front_end import AUDIO, STREAMS, VIDEO, Senses, Streams
-from lipvox.features.sensing import Clip, read_clips
+from lipvox.apps.evaluate.figures import Trial
+from lipvox.apps.evaluate.noise import WHITE, Noise
+from lipvox.frontend.clips import Clip, read_clips
+from lipvox.frontend.encoder import AUDIO, STREAMS, VIDEO, FrontEndConfig, Streams
 from lipvox.papers.genetic import restarted
 from lipvox.papers.reference import Reference
 from lipvox.papers.table_learner import TableLearner
 from lipvox.training.examples import Example
-from lipvox.training.lesson import Learner, Lesson
 from lipvox.training.presets import TRAINERS, preset
 from lipvox.training.trainer import learn
+from lipvox.training.training_set import Learner, TrainingSet
 from paper_plots import draw_genetic, draw_noise, draw_sizes
 
 DATA = Path(os.environ["LIPVOX_DATA"])
@@ -53,39 +53,41 @@ TRAINERS["one start"] = f"{__name__}:one_start"
 @cache
 def clips(name: str, lips: str, finder: str) -> list[tuple[Take, Clip]]:
     """A list's takes, decoded and measured once for all the experiments."""
-    takes, senses = read_takes(DATA / f"grid/commands-{name}.csv"), Senses(lips=lips, finder=finder)
+    takes, config = read_takes(DATA / f"grid/commands-{name}.csv"), FrontEndConfig(lips=lips, finder=finder)
     found = []
-    for take, clip in read_clips(takes, senses, STREAMS, open_board("cpu"), lambda _, clip: clip):
+    for take, clip in read_clips(takes, config, STREAMS, open_board("cpu"), lambda _, clip: clip):
         if isinstance(clip, LipvoxError):
             raise clip
         found.append((take, clip))
     return found
 
 
-def heard(name: str, senses: Senses, noise: str | None = None, snr: float = 0) -> list[tuple[Take, Clip]]:
+def heard(
+    name: str, config: FrontEndConfig, noise: str | None = None, snr: float = 0
+) -> list[tuple[Take, Clip]]:
     return [
         (take, replace(clip, samples=NOISES[noise].added(clip.samples, snr)) if noise else clip)
-        for take, clip in clips(name, senses.lips, senses.finder)
+        for take, clip in clips(name, config.lips, config.finder)
     ]
 
 
-def examples(name: str, senses: Senses, noise: str | None = None) -> list[Example]:
-    return [Example.of(take, clip, senses) for take, clip in heard(name, senses, noise)]
+def examples(name: str, config: FrontEndConfig, noise: str | None = None) -> list[Example]:
+    return [Example.of(take, clip, config) for take, clip in heard(name, config, noise)]
 
 
 @cache
-def trained(options: Options, learner: Callable[[Lesson], Learner] | None = None) -> Model:
+def trained(options: Options, learner: Callable[[TrainingSet], Learner] | None = None) -> Model:
     system = preset(options.preset)
-    senses = replace(system.senses, lips=options.lips or system.senses.lips)
-    system = replace(system, senses=senses, learner=learner or system.learner)
-    return learn(examples("train", senses), system, options)
+    config = replace(system.config, lips=options.lips or system.config.lips)
+    system = replace(system, config=config, learner=learner or system.learner)
+    return learn(examples("train", config), system, options)
 
 
 def tested(model: Model, streams: Streams = STREAMS, noise: str | None = None, snr: float = 0) -> Evaluation:
     recogniser, front_end = Recogniser(model), model.front_end
     trials = (
         Trial.of(take, recogniser.decide(clip.encoded(front_end, front_end.usable(streams))), model)
-        for take, clip in heard("test", front_end.senses, noise, snr)
+        for take, clip in heard("test", front_end.config, noise, snr)
     )
     return Evaluation(snr if noise else None, streams, tuple(trials))
 
@@ -153,7 +155,7 @@ def noise() -> None:
         Options(),
     ]:
         model = trained(options)
-        row(options.preset, model.front_end.senses.lips, accuracy(model, (VIDEO,)))
+        row(options.preset, model.front_end.config.lips, accuracy(model, (VIDEO,)))
 
 
 def seeds() -> None:
@@ -171,11 +173,11 @@ def reference() -> None:
     header("Lips", "Form", "clean", *(f"{name} 0 dB" for name in NOISES), "lips alone")
     for lips in "symbol", "shape":
         model = trained(Options(preset="kubanek", lips=lips))
-        senses = model.front_end.senses
+        config = model.front_end.config
         for form, components in ("mixtures, floating point", 2), ("tables, floating point", None):
-            floating, shares = Reference.learn(model, examples("train", senses), components), []
+            floating, shares = Reference.learn(model, examples("train", config), components), []
             for streams, name in conditions:
-                takes = examples("test", senses, name)
+                takes = examples("test", config, name)
                 labels = zip(floating.labels(takes, streams), takes, strict=True)
                 shares.append(percent(label == example.take.label for label, example in labels))
             row(lips, form, *shares)
@@ -186,8 +188,8 @@ def genetic() -> None:
     """Makhlouf et al., table 1 and figure 8. Each cell is the mean over the seeds, and half their range."""
     likelihoods = []
 
-    def learner(lesson: Lesson) -> Learner:
-        made = TableLearner(lesson)
+    def learner(dataset: TrainingSet) -> Learner:
+        made = TableLearner(dataset)
         likelihoods.append(-made.trained.occupancy.costs.mean())
         return made
 

@@ -10,8 +10,8 @@ from hmmlearn.hmm import GaussianHMM
 from pocketsphinx import Decoder
 
 import lipvox
-from lipvox.features.sliding import dct_matrix
-from lipvox.features.spectrum import MelBands, decibels
+from lipvox.frontend.sliding import dct_matrix
+from lipvox.frontend.spectrum import MelBands, decibels
 from lipvox.media.chunks import Samples
 from lipvox.media.files import read_sound
 

@@ -12,9 +12,9 @@ import numpy as np
 import lipvox
 from corpora import ARABIC, DATA, FSDD, GRID, RESTAURANT, SPEAKERS, Row, print_tables, share, trained
 from joined_streams import QUIET_DB, Piece, Stream, delays, listened
-from lipvox.evaluation.figures import Trial
-from lipvox.evaluation.noise import Noise
-from lipvox.live.wake import WakeGate
+from lipvox.apps.evaluate.figures import Trial
+from lipvox.apps.evaluate.noise import Noise
+from lipvox.apps.listen.wake import WakeGate
 from lipvox.media.chunks import SAMPLE_RATE, Samples, Sound
 from lipvox.media.files import read_sound
 

@@ -12,7 +12,7 @@ sys.path.append(str(Path(__file__).parents[1] / "sim/benches"))
 
 import lipvox
 from compiled_core import CompiledCore
-from lipvox.boards.cpu import CpuBoard
+from lipvox.scorer.cpu import CpuScorer
 from lipvox_hw.contract.image import rows_needed
 from lipvox_hw.contract.network import Frames, Replies
 from lipvox_hw.contract.sizes import ULX3S
@@ -20,7 +20,7 @@ from lipvox_hw.contract.sizes import ULX3S
 EVERY = 10  #: of the test takes
 
 
-class Recorder(CpuBoard):
+class Recorder(CpuScorer):
     """Keeps the frames that a recogniser sends."""
 
     def __init__(self) -> None:

@@ -76,7 +76,7 @@ class Lines:
 @contextmanager
 def lipvox_process(*arguments, **environment):
     """The process, its results and its messages."""
-    start = "import signal; signal.signal(2, signal.default_int_handler); from lipvox.cli import main; main()"
+    start = "import signal; signal.signal(2, signal.default_int_handler); import lipvox.__main__"
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
     with running(sys.executable, "-c", start, *arguments, env=os.environ | environment, **pipes) as process:
         yield process, Lines(process.stdout), Lines(process.stderr)

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from lipvox.live.actions import read_actions
-from lipvox.live.runner import MOST_WAITING, ActionRunner
+from lipvox.apps.actions.runner import MOST_WAITING, ActionRunner
+from lipvox.apps.actions.table import read_actions
 from lipvox_hw.errors import LipvoxError
 from live_rigs import wait_for
 

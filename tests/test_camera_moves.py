@@ -1,22 +1,22 @@
 import numpy as np
 import pytest
 
-from lipvox.live import visca
-from lipvox.live.moves import Move, assign_moves
-from lipvox.live.viewfinder import Viewfinder
-from lipvox.live.visca import ViscaCamera
+from lipvox.apps.camera import visca
+from lipvox.apps.camera.moves import CameraMove, assign_moves
+from lipvox.apps.camera.viewfinder import Viewfinder
+from lipvox.apps.camera.visca import ViscaCamera
 from lipvox_hw.errors import LipvoxError
 from live_rigs import PATIENCE, MockVisca, wait_for
 
 #: From the command lists of Sony's SRG-X400 and FCB cameras, at speed 6.
 STOP = ["81 01 06 01 06 06 03 03 ff", "81 01 04 07 00 ff"]
 STARTS = {
-    Move.UP: "81 01 06 01 06 06 03 01 ff",
-    Move.DOWN: "81 01 06 01 06 06 03 02 ff",
-    Move.LEFT: "81 01 06 01 06 06 01 03 ff",
-    Move.RIGHT: "81 01 06 01 06 06 02 03 ff",
-    Move.ZOOM_IN: "81 01 04 07 02 ff",
-    Move.ZOOM_OUT: "81 01 04 07 03 ff",
+    CameraMove.UP: "81 01 06 01 06 06 03 01 ff",
+    CameraMove.DOWN: "81 01 06 01 06 06 03 02 ff",
+    CameraMove.LEFT: "81 01 06 01 06 06 01 03 ff",
+    CameraMove.RIGHT: "81 01 06 01 06 06 02 03 ff",
+    CameraMove.ZOOM_IN: "81 01 04 07 02 ff",
+    CameraMove.ZOOM_OUT: "81 01 04 07 03 ff",
 }
 
 
@@ -38,23 +38,23 @@ def test_each_move_sends_the_bytes_of_the_manual_and_is_stopped_before_the_next(
 
 def test_a_move_stops_by_itself(mock):
     camera = ViscaCamera(mock.url, 0.05)
-    camera.move(Move.LEFT)
-    wait_for(lambda: mock.commands == [*STOP, STARTS[Move.LEFT], *STOP])
+    camera.move(CameraMove.LEFT)
+    wait_for(lambda: mock.commands == [*STOP, STARTS[CameraMove.LEFT], *STOP])
     camera.close()
 
 
 def test_stopping_cancels_the_way_home(mock):
     camera = ViscaCamera(mock.url, 600, address=3)
-    camera.move(Move.HOME)
+    camera.move(CameraMove.HOME)
     camera.close()
     assert mock.commands[2:5] == ["83 01 06 04 ff", "83 01 04 47 00 00 00 00 ff", "83 21 ff"]
 
 
 def test_a_stop_that_is_lost_with_the_link_is_sent_again(mock, caplog):
     camera = ViscaCamera(mock.url, 600)
-    camera.move(Move.UP)
+    camera.move(CameraMove.UP)
     mock.hang_up = True
-    camera.move(Move.STOP)
+    camera.move(CameraMove.STOP)
     wait_for(lambda: STOP[0] in mock.commands[3:])
     camera.close()
     assert "is lost" in caplog.messages[0] and "answers again" in caplog.messages[1]
@@ -101,18 +101,18 @@ def spot_after(*moves):
 
 def test_the_digital_view_follows_the_moves_and_stays_inside_the_picture():
     assert spot_after() == (0, 0, 15)
-    assert spot_after(Move.LEFT) == (32, 0, 15)
-    assert spot_after(Move.DOWN) == (0, -24, 15)
-    assert spot_after(Move.ZOOM_IN, Move.ZOOM_IN) == (0, 0, 30)
-    assert spot_after(*[Move.RIGHT] * 9) == (-40, 0, 15)
-    assert spot_after(Move.UP, *[Move.ZOOM_OUT] * 9) == (0, 0, 10)
-    assert spot_after(Move.ZOOM_IN, Move.UP, Move.HOME) == (0, 0, 15)
+    assert spot_after(CameraMove.LEFT) == (32, 0, 15)
+    assert spot_after(CameraMove.DOWN) == (0, -24, 15)
+    assert spot_after(CameraMove.ZOOM_IN, CameraMove.ZOOM_IN) == (0, 0, 30)
+    assert spot_after(*[CameraMove.RIGHT] * 9) == (-40, 0, 15)
+    assert spot_after(CameraMove.UP, *[CameraMove.ZOOM_OUT] * 9) == (0, 0, 10)
+    assert spot_after(CameraMove.ZOOM_IN, CameraMove.UP, CameraMove.HOME) == (0, 0, 15)
 
 
 def test_stop_ends_a_digital_move_early():
     viewfinder = Viewfinder(10)
-    viewfinder.move(Move.ZOOM_IN)
+    viewfinder.move(CameraMove.ZOOM_IN)
     viewfinder.advance(2)
-    viewfinder.move(Move.STOP)
+    viewfinder.move(CameraMove.STOP)
     viewfinder.advance(9)
     assert viewfinder.zoom == pytest.approx(3)

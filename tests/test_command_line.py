@@ -8,8 +8,8 @@ import sys
 import pytest
 
 import lipvox
-from lipvox import cli
-from lipvox.features import sensing
+from lipvox.apps import cli
+from lipvox.frontend import clips as sensing
 from lipvox.talker.takes import say, write_takes
 from talker_model import talker_model as talker_model
 

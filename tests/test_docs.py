@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 import typer
 
-from lipvox import cli
-from lipvox.evaluation.noise import Noise
+from lipvox.apps import cli
+from lipvox.apps.evaluate.noise import Noise
 from lipvox.media.writer import write_media
 from lipvox.talker.phones import PRONUNCIATIONS
 from lipvox.talker.takes import say, write_takes

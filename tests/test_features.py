@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from scipy import fft
 
 import lipvox
-from lipvox.evaluation.noise import Noise
-from lipvox.features.front_end import STREAMS, Encoded, Encoder
-from lipvox.features.sensing import Clip, Watcher
-from lipvox.features.sliding import dct_matrix
+from lipvox.apps.evaluate.noise import Noise
+from lipvox.frontend.clips import Clip, LipExtractor
+from lipvox.frontend.encoder import STREAMS, Encoded, Encoder
+from lipvox.frontend.sliding import dct_matrix
 from lipvox.media.chunks import SAMPLE_RATE, Sound
 from lipvox.talker.takes import say
 from lipvox.training.examples import Example
@@ -26,8 +26,8 @@ def front_end(talker_model):
 
 @pytest.fixture(scope="module")
 def clip(front_end):
-    watcher = Watcher(front_end.senses, STREAMS, lipvox.open_board("cpu"))
-    return Clip.of(say(["left", "zoom in"], 50, pause=0.5).chunks(), watcher, "")
+    extractor = LipExtractor(front_end.config, STREAMS, lipvox.open_board("cpu"))
+    return Clip.of(say(["left", "zoom in"], 50, pause=0.5).chunks(), extractor, "")
 
 
 def assert_same_frames(found, wanted):
@@ -67,7 +67,7 @@ def test_a_take_that_is_cut_close_does_not_open_as_noise(front_end, clip):
 
 
 def test_training_sees_the_same_frames(front_end, clip):
-    example = Example.of(None, clip, front_end.senses)
+    example = Example.of(None, clip, front_end.config)
     assert_same_frames(example.encoded(front_end, STREAMS), clip.encoded(front_end, STREAMS))
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from lipvox.boards.board import open_board
+from lipvox.scorer.opening import open_board
 from lipvox_hw.contract.network import Frames, Replies
 from lipvox_hw.contract.numbers import AGE_MAX, DEAD, FILLER, NO_ARC
 from lipvox_sim.golden import GoldenCore

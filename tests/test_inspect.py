@@ -9,8 +9,8 @@ from PIL import Image
 from typer.testing import CliRunner
 
 import lipvox
-from lipvox.cli import app
-from lipvox.inspection.drawing import LIPS, MARK
+from lipvox.apps.cli import app
+from lipvox.apps.inspect.drawing import LIPS, MARK
 from lipvox.media.writer import write_media
 from lipvox.talker.takes import say
 from talker_model import WORDS

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from lipvox.decisions.alignment import state_starts
+from lipvox.decoder.alignment import state_starts
 from lipvox.training.lattice import IMPOSSIBLE, Lattices, Segment
 from lipvox_hw.contract.network import Move
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import lipvox
-from lipvox.evaluation.noise import Noise
+from lipvox.apps.evaluate.noise import Noise
 from lipvox.media.chunks import SAMPLE_RATE, Sound
 from lipvox.talker.takes import say, write_takes
 from talker_model import talker_model as talker_model

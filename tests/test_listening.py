@@ -9,14 +9,15 @@ import numpy as np
 import pytest
 
 import lipvox
-from lipvox.boards.board import BoardLost
-from lipvox.decisions.results import Heard, TimedWord
-from lipvox.live import preview, recovery
-from lipvox.live.listening import ListenSettings, follow
-from lipvox.live.wake import WakeGate
+from lipvox.apps.listen import recovery
+from lipvox.apps.listen.listening import ListenSettings, follow
+from lipvox.apps.listen.wake import WakeGate
+from lipvox.apps.preview import scene as preview
+from lipvox.decoder.results import Heard, TimedWord
 from lipvox.media.chunks import SAMPLE_RATE
 from lipvox.media.sources import Playback
 from lipvox.media.writer import write_media
+from lipvox.scorer.interface import BoardLost
 from lipvox.talker.takes import say
 from lipvox_hw.errors import LipvoxError
 from live_rigs import PATIENCE, MockVisca, lipvox_process, run_lipvox, screen, sound_server, wait_for

@@ -11,11 +11,11 @@ from pathlib import Path
 import pytest
 
 from lipvox import limits
+from lipvox.apps.camera.moves import CameraMove
+from lipvox.apps.camera.visca import ViscaCamera
+from lipvox.data.reading import read_takes
 from lipvox.language.grammar import parse_grammar
 from lipvox.language.lexicon import parse_lexicon
-from lipvox.live.moves import Move
-from lipvox.live.visca import ViscaCamera
-from lipvox.recordings.reading import read_takes
 from lipvox.talker.takes import say
 from live_rigs import Lines, MockVisca, program, run_lipvox, running, wait_for
 from talker_model import talker_model as talker_model
@@ -92,7 +92,7 @@ def test_the_systemd_unit(home):
     assert run_lipvox(*command[1:], "--input", "session.mkv")[::2] == (0, "closer")
 
 
-@pytest.mark.parametrize("move", Move)
+@pytest.mark.parametrize("move", CameraMove)
 def test_the_table_of_visca_bytes(move):
     row = re.search(rf"^\| `{move}` \|(.*)", LISTENING, re.M)[1]
     with MockVisca() as mock:

@@ -11,7 +11,7 @@ import lipvox
 from lipvox.talker.takes import say
 
 #: Format 1: five takes of each word by the generated talker. It is never made again.
-FIXTURE = Path(__file__).parent / "fixtures/format-1.lipvox"
+FIXTURE = Path(__file__).parent / "fixtures/format-1/default.lipvox"
 WORDS = ("left", "stop", "zoom in")
 
 

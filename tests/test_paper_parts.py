@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from lipvox.features.sliding import Sliding
+from lipvox.frontend.sliding import Sliding
 from lipvox.papers.codebooks import lloyd, numbered
 from lipvox.papers.mfcc import MFCC
 from lipvox.papers.mixtures import Mixtures

@@ -7,9 +7,10 @@ import pytest
 import serial
 from serial.tools.list_ports_common import ListPortInfo
 
-from lipvox.boards import ports
-from lipvox.boards.board import BoardLost, open_board
-from lipvox.boards.ports import FT231X, FT2232H
+from lipvox.scorer import ports
+from lipvox.scorer.interface import BoardLost
+from lipvox.scorer.opening import open_board
+from lipvox.scorer.ports import FT231X, FT2232H
 from lipvox_hw.errors import LipvoxError
 
 
@@ -102,6 +103,6 @@ def test_a_file_is_left_as_it_is(tmp_path):
 
 
 def test_the_cpu_board_imports_nothing_heavy():
-    program = "import sys; from lipvox.boards.board import open_board; open_board('cpu'); print(*sys.modules)"
+    program = "import sys; from lipvox import open_board; open_board('cpu'); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
     assert {"amaranth", "serial", "filelock"} & set(modules.stdout.split()) == set()

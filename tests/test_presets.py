@@ -7,13 +7,13 @@ import pytest
 
 import lipvox
 from lipvox import Options
-from lipvox.features.front_end import STREAMS
+from lipvox.frontend.encoder import STREAMS
 from lipvox.papers import genetic
 from lipvox.papers.reference import Reference
 from lipvox.papers.table_learner import TableLearner
 from lipvox.progress import quietly
 from lipvox.talker.takes import say, write_takes
-from lipvox.training.gathering import read_examples
+from lipvox.training.loading import read_examples
 from lipvox.training.presets import preset
 from lipvox.training.trainer import learn
 from talker_model import WORDS
@@ -36,7 +36,7 @@ def fresh(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def examples(taught):
-    return read_examples(lipvox.read_takes(taught), preset("kubanek").senses, STREAMS, "cpu", quietly)
+    return read_examples(lipvox.read_takes(taught), preset("kubanek").config, STREAMS, "cpu", quietly)
 
 
 @pytest.fixture(scope="module")
@@ -139,13 +139,13 @@ def training_costs(examples, options):
     """Each word's, from sound alone, and the model."""
     learners = []
 
-    def learner(lesson):
-        learners.append((lesson, TableLearner(lesson)))
+    def learner(dataset):
+        learners.append((dataset, TableLearner(dataset)))
         return learners[0][1]
 
     model = learn(examples, replace(preset("kubanek"), learner=learner, streams=("audio",)), options)
-    lesson, made = learners[0]
-    words = [model.labels.index(example.take.label) for example in lesson.examples]
+    dataset, made = learners[0]
+    words = [model.labels.index(example.take.label) for example in dataset.examples]
     return np.bincount(words, made.trained.occupancy.costs), model
 
 

@@ -5,15 +5,15 @@ from dataclasses import replace
 import pytest
 
 import lipvox
-from lipvox.evaluation.noise import Noise
-from lipvox.features.sensing import read_clips
+from lipvox.apps.evaluate.noise import Noise
+from lipvox.frontend.clips import read_clips
 
 
 @pytest.mark.parametrize(("lips", "alone", "gain"), [("symbol", 0.1, 0.07), ("shape", 0.55, 0.4)])
 def test_it_is_right_when_clean_and_lips_help_in_noise(data, lips, alone, gain):
     model = lipvox.train(data / "grid/commands-train.csv", lipvox.Options(preset="kubanek", lips=lips))
     takes, recogniser = lipvox.read_takes(data / "grid/commands-test.csv"), lipvox.Recogniser(model)
-    clips = list(read_clips(takes, model.front_end.senses, model.streams, recogniser.board, lambda _, c: c))
+    clips = list(read_clips(takes, model.front_end.config, model.streams, recogniser.board, lambda _, c: c))
 
     def accuracy(streams, noise=None):
         right = 0

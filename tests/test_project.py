@@ -46,11 +46,11 @@ def test_the_hosts_parts_import_in_no_circle():
         if package == "lipvox" and part and path.parts[0] not in ("__init__.py", part):
             parts.add(path.parts[0].removesuffix(".py"), part)
     order = list(parts.static_order())
-    assert order.index("media") < order.index("features") < order.index("decisions") < order.index("training")
+    assert order.index("media") < order.index("frontend") < order.index("decoder") < order.index("training")
 
 
 def modules_after(*arguments):
-    report = "import atexit, sys, lipvox.cli; atexit.register(lambda: print(*sys.modules)); lipvox.cli.main()"
+    report = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); import lipvox.__main__"
     done = subprocess.run(
         [sys.executable, "-c", report, *arguments], capture_output=True, text=True, check=True
     )

@@ -12,7 +12,8 @@ from unittest.mock import Mock
 
 import pytest
 
-from lipvox.boards.board import BoardLost, open_board
+from lipvox.scorer.interface import BoardLost
+from lipvox.scorer.opening import open_board
 from lipvox_hw.contract.image import pack_image
 from lipvox_hw.contract.protocol import RESET, Identity, Kind, Request, seal
 from lipvox_hw.contract.sizes import ICEBREAKER
@@ -101,7 +102,7 @@ def test_old_answers_that_arrive_after_opening_are_ignored(cable):
 def test_a_host_killed_during_its_upload_leaves_no_model(cable):
     check_scores(cable)
     program = (
-        "import sys; from lipvox.boards.board import open_board; from random_networks import random_network;"
+        "import sys; from lipvox import open_board; from random_networks import random_network;"
         "open_board(sys.argv[1]).load(random_network(2, words=100))"
     )
     cable.after(3000, lambda: host.kill())

@@ -6,12 +6,12 @@ import sys
 import numpy as np
 import pytest
 
-from lipvox.live.recording import Prompt, Saved, record
+from lipvox.apps.record.recording import Prompt, Saved, record
+from lipvox.data.reading import read_takes
 from lipvox.media.chunks import SAMPLE_RATE, Picture
 from lipvox.media.files import read_media, read_sound
 from lipvox.media.sources import Playback
 from lipvox.media.writer import write_media
-from lipvox.recordings.reading import read_takes
 from lipvox.talker.takes import say
 from lipvox_hw.errors import LipvoxError
 from live_rigs import PATIENCE, lipvox_process, run_lipvox, sound_server
@@ -144,7 +144,7 @@ def test_microphones_are_listed_and_a_wrong_choice_is_explained(tmp_path):
 def test_a_mishap_while_saving_costs_only_that_take(tmp_path, mishap, status):
     program = f"""
 import errno, os
-from lipvox.cli import main
+from lipvox.apps.cli import main
 synced = []
 def fsync(file):
     synced.append(file)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import lipvox
-from lipvox.evaluation.figures import word_errors
+from lipvox.apps.evaluate.figures import word_errors
 from lipvox.media.writer import write_media
 from lipvox.talker.phones import PRONUNCIATIONS
 from lipvox.talker.takes import say, write_takes

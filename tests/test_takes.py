@@ -5,7 +5,7 @@ import unicodedata
 
 import pytest
 
-from lipvox.recordings.reading import read_takes
+from lipvox.data.reading import read_takes
 from lipvox_hw.errors import LipvoxError
 
 WORDS = ["stój", "يمين", "停止", "zoom in", "yes, please", '6" nail', "a;b", "007", "<b>x", "می\u200cروم"]

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import lipvox
-from lipvox.evaluation.noise import Noise
+from lipvox.apps.evaluate.noise import Noise
 from lipvox.media.chunks import SAMPLE_RATE
 from lipvox.media.writer import write_media
 from lipvox.talker.takes import say, write_takes
@@ -172,7 +172,7 @@ def test_a_lagging_picture_is_measured_and_corrected(tmp_path):
         for seed in range(3):
             write(tmp_path / word / f"{seed}.mp4", say(word, seed))
     model = lipvox.train(tmp_path)
-    assert model.front_end.senses.lag == pytest.approx(0.12, abs=0.045)
+    assert model.front_end.config.lag == pytest.approx(0.12, abs=0.045)
     write(tmp_path / "new.mp4", say("zoom in", 60))
     assert lipvox.Recogniser(model).recognise(tmp_path / "new.mp4").label == "zoom in"
 

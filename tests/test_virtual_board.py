@@ -13,9 +13,11 @@ import numpy as np
 import pytest
 
 from faulty_link import FAULTS, RIGHT, FaultyPort, HostKilled, Trials
-from lipvox.boards import connection, wired
-from lipvox.boards.board import BoardLost, open_board
-from lipvox.boards.wired import WiredBoard
+from lipvox.scorer import connection
+from lipvox.scorer import serial as wired
+from lipvox.scorer.interface import BoardLost
+from lipvox.scorer.opening import open_board
+from lipvox.scorer.serial import SerialScorer
 from lipvox_hw.contract.image import frame_bytes, rows_needed
 from lipvox_hw.contract.lips import MAX_COLUMNS, MAX_ROWS, MIN_WIDTH, LipBounds, Span
 from lipvox_hw.contract.protocol import RESET, Kind, Request
@@ -34,7 +36,7 @@ class Twins:
 
     def __init__(self):
         self.port = FaultyPort()
-        self.board, self.cpu = WiredBoard(self.port), open_board("cpu")
+        self.board, self.cpu = SerialScorer(self.port), open_board("cpu")
         self._seed = 0
 
     def load(self, network):
@@ -120,7 +122,7 @@ class TestBeyondTheCredit:
 
     @pytest.fixture(autouse=True)
     def logged(self, caplog):
-        caplog.set_level(logging.INFO, "lipvox.boards")
+        caplog.set_level(logging.INFO, "lipvox.scorer")
 
     def test_the_board_keeps_up_with_all_that_the_host_streams(self, twins, caplog):
         networks = (random_network(4, words=n, states=(2, 2), centres=(1, 1)) for n in range(330, 0, -1))
@@ -136,7 +138,7 @@ class TestBeyondTheCredit:
                 super().write(data)
                 self._received = (self._received + self.chip.settle(1_000_000))[:1024]
 
-        board, frames = WiredBoard(SmallBuffer("sim://")), random_frames(1, NETWORK, 600)
+        board, frames = SerialScorer(SmallBuffer("sim://")), random_frames(1, NETWORK, 600)
         board.load(NETWORK)
         assert_same_replies(board.score(frames), GoldenCore(NETWORK).score(frames))
         assert not caplog.messages
@@ -156,7 +158,7 @@ class TestBeyondTheCredit:
 def test_an_unchanged_model_is_not_sent_again_but_restarts(twins):
     twins.score(20)
     before = twins.port.up.passed
-    twins.board = WiredBoard(twins.port)
+    twins.board = SerialScorer(twins.port)
     twins.load(replace(NETWORK))
     assert twins.port.up.passed - before < 40
     twins.score(20)

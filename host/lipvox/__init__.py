@@ -4,19 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from lipvox.boards.board import open_board as open_board
-    from lipvox.decisions.listener import Listener as Listener
-    from lipvox.decisions.recogniser import Recogniser as Recogniser
-    from lipvox.decisions.results import Heard as Heard
-    from lipvox.decisions.results import Result as Result
-    from lipvox.decisions.sensitivity import Sensitivity as Sensitivity
-    from lipvox.evaluation.evaluate import evaluate as evaluate
-    from lipvox.evaluation.figures import Evaluation as Evaluation
-    from lipvox.inspection.watching import inspect as inspect
-    from lipvox.live.listening import listen as listen
+    from lipvox.apps.evaluate.figures import Evaluation as Evaluation
+    from lipvox.apps.evaluate.takes import evaluate as evaluate
+    from lipvox.apps.inspect.inspection import inspect as inspect
+    from lipvox.apps.listen.listening import listen as listen
+    from lipvox.data.reading import read_takes as read_takes
+    from lipvox.data.takes import Take as Take
+    from lipvox.decoder.listener import Listener as Listener
+    from lipvox.decoder.recogniser import Recogniser as Recogniser
+    from lipvox.decoder.results import Heard as Heard
+    from lipvox.decoder.results import Result as Result
+    from lipvox.decoder.sensitivity import Sensitivity as Sensitivity
     from lipvox.model.model import Model as Model
-    from lipvox.recordings.reading import read_takes as read_takes
-    from lipvox.recordings.takes import Take as Take
+    from lipvox.scorer.opening import open_board as open_board
     from lipvox.training.editing import add as add
     from lipvox.training.editing import add_pronounced as add_pronounced
     from lipvox.training.editing import remove as remove
@@ -26,23 +26,23 @@ if TYPE_CHECKING:
 
 # Each is imported when first used, so that the command line starts at once.
 _HOMES = {
-    "Evaluation": "lipvox.evaluation.figures",
-    "Heard": "lipvox.decisions.results",
+    "Evaluation": "lipvox.apps.evaluate.figures",
+    "Heard": "lipvox.decoder.results",
     "LipvoxError": "lipvox_hw.errors",
-    "Listener": "lipvox.decisions.listener",
+    "Listener": "lipvox.decoder.listener",
     "Model": "lipvox.model.model",
     "Options": "lipvox.training.options",
-    "Recogniser": "lipvox.decisions.recogniser",
-    "Result": "lipvox.decisions.results",
-    "Sensitivity": "lipvox.decisions.sensitivity",
-    "Take": "lipvox.recordings.takes",
+    "Recogniser": "lipvox.decoder.recogniser",
+    "Result": "lipvox.decoder.results",
+    "Sensitivity": "lipvox.decoder.sensitivity",
+    "Take": "lipvox.data.takes",
     "add": "lipvox.training.editing",
     "add_pronounced": "lipvox.training.editing",
-    "evaluate": "lipvox.evaluation.evaluate",
-    "inspect": "lipvox.inspection.watching",
-    "listen": "lipvox.live.listening",
-    "open_board": "lipvox.boards.board",
-    "read_takes": "lipvox.recordings.reading",
+    "evaluate": "lipvox.apps.evaluate.takes",
+    "inspect": "lipvox.apps.inspect.inspection",
+    "listen": "lipvox.apps.listen.listening",
+    "open_board": "lipvox.scorer.opening",
+    "read_takes": "lipvox.data.reading",
     "remove": "lipvox.training.editing",
     "train": "lipvox.training.trainer",
 }

@@ -1,3 +1,3 @@
-from lipvox.cli import main
+from lipvox.apps.cli import main
 
 main()

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lipvox.boards.board import BoardLost
-from lipvox.boards.cpu import CpuBoard
-from lipvox.boards.wired import WiredBoard
+from lipvox.scorer.cpu import CpuScorer
+from lipvox.scorer.interface import BoardLost
+from lipvox.scorer.serial import SerialScorer
 from lipvox_hw.contract.lips import LipBounds, Span
 from lipvox_hw.contract.protocol import END, ESCAPE
 from lipvox_sim import protocol_sim
@@ -161,7 +161,7 @@ class Trials:
         self.port = port = FaultyPort()
         self._sessions = []
         for session in map(Session.random, range(sessions)):
-            expected = list(session.results(CpuBoard()))
+            expected = list(session.results(CpuScorer()))
             port.plan(random.Random(0))
             self._attempt(session, expected)
             self._sessions.append((session, expected, port.up.passed, port.down.passed))
@@ -187,7 +187,7 @@ class Trials:
         return port.up.struck + port.down.struck, outcome
 
     def _attempt(self, session, expected):
-        for result, right in zip(session.results(WiredBoard(self.port)), expected, strict=True):
+        for result, right in zip(session.results(SerialScorer(self.port)), expected, strict=True):
             if isinstance(right, list):
                 assert result == right
             else:

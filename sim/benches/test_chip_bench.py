@@ -14,9 +14,9 @@ from cocotbext.uart import UartSink, UartSource
 
 from drawn_mouths import BOUNDS, LIP, plain
 from harness import BenchFailed, bench_settings, run_bench, start
-from lipvox.boards import connection
-from lipvox.boards.cpu import CpuBoard
-from lipvox.boards.wired import WiredBoard
+from lipvox.scorer import connection
+from lipvox.scorer.cpu import CpuScorer
+from lipvox.scorer.serial import SerialScorer
 from lipvox_hw import chip
 from lipvox_hw.boards.build import write_netlist
 from lipvox_hw.boards.known import board_named
@@ -108,7 +108,7 @@ async def session(rx, tx, *, seed, codebooks=None, far_clock=1):
 
 def check_answers(port, network, frames):
     connection._BABBLE_SECONDS = math.inf  # real seconds, of which a simulated packet takes many
-    board, cpu = WiredBoard(port), CpuBoard()
+    board, cpu = SerialScorer(port), CpuScorer()
     assert board.sizes == ICEBREAKER
     board.load(network)
     cpu.load(network)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from lipvox import limits
-from lipvox.recordings.words import checked_word, normalise_word, quoted
+from lipvox.data.words import checked_word, normalise_word, quoted
 from lipvox_hw.errors import LipvoxError
 
 log = logging.getLogger(__name__)

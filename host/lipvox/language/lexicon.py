@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from lipvox.recordings.words import checked_word, normalise_word
+from lipvox.data.words import checked_word, normalise_word
 from lipvox.storage import PathLike, read_text
 from lipvox_hw.errors import LipvoxError
 

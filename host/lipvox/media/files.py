@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from lipvox.media.picture_track import PictureTrack
 
 #: Start and end in seconds. None is the file's own.
-Span = tuple[float | None, float | None]
+Stretch = tuple[float | None, float | None]
 
 _LONGEST_SOUND = 2 * SAMPLE_RATE
 #: Seconds of one stream that are held while waiting for the other, or for an overlapping span.
@@ -51,7 +51,7 @@ def read_sound(path: PathLike, start: float | None = None, end: float | None = N
 
 
 def read_stretches(
-    path: PathLike, spans: Iterable[Span], *, pictures: bool = True
+    path: PathLike, spans: Iterable[Stretch], *, pictures: bool = True
 ) -> Iterator[Iterator[Chunk]]:
     """What `read_media` gives for each span, to be used in turn. Faults are raised by the span's iterator.
 

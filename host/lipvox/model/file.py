@@ -11,8 +11,8 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 import numpy as np
 
 from lipvox import limits
-from lipvox.features.sensing import Clip
-from lipvox.features.spectrum import HOP
+from lipvox.frontend.clips import Clip
+from lipvox.frontend.spectrum import HOP
 from lipvox.model.model import Model
 from lipvox.storage import PathLike, explain, file_size, writing
 from lipvox_hw.errors import LipvoxError
@@ -23,11 +23,11 @@ _DESCRIPTION = "model.json"
 #: The only things that a file can make. Their names and their fields' names are the format.
 _PARTS = {
     "Model": "lipvox.model.model",
-    "FrontEnd": "lipvox.features.front_end",
-    "Senses": "lipvox.features.front_end",
-    "WeightCurve": "lipvox.features.clarity",
-    "Projection": "lipvox.features.coders",
-    "Codebook": "lipvox.features.coders",
+    "FrontEnd": "lipvox.frontend.encoder",
+    "FrontEndConfig": "lipvox.frontend.encoder",
+    "WeightCurve": "lipvox.frontend.snr_estimate",
+    "Projection": "lipvox.frontend.coders",
+    "Codebook": "lipvox.frontend.coders",
     "States": "lipvox.model.parts",
     "Word": "lipvox.model.parts",
     "Phone": "lipvox.model.parts",
@@ -39,6 +39,8 @@ _PARTS = {
     "WordGraph": "lipvox.language.graph",
     "WordArc": "lipvox.language.graph",
 }
+_RENAMED = {"Senses": "FrontEndConfig", "senses": "config"}
+_STORED = {name: stored for stored, name in _RENAMED.items()}
 # Damage shows as any of these, by where in the archive it lies.
 _DAMAGE = (
     BadZipFile,
@@ -104,8 +106,9 @@ def _described(value: Any, place: str, members: dict[str, bytes]) -> Any:
         return {"array": f"{place}.npy"}
     if type(value).__name__ in _PARTS:
         names = [field.name for field in fields(value)] if is_dataclass(value) else value._fields
-        parts = {name: _described(getattr(value, name), f"{place}/{name}", members) for name in names}
-        return {"part": type(value).__name__, **parts}
+        stored = {name: _STORED.get(name, name) for name in [*names, type(value).__name__]}
+        parts = {stored[n]: _described(getattr(value, n), f"{place}/{stored[n]}", members) for n in names}
+        return {"part": stored[type(value).__name__], **parts}
     if isinstance(value, frozenset):
         return {"set": sorted(value)}
     if isinstance(value, tuple):
@@ -122,6 +125,7 @@ def _built(value: Any, archive: ZipFile) -> Any:
         case {"set": items}:
             return frozenset(items)
         case {"part": name, **parts}:
+            name = _RENAMED.get(name, name)
             make = resolve_name(f"{_PARTS[name]}:{name}")
-            return make(**{str(field): _built(part, archive) for field, part in parts.items()})
+            return make(**{_RENAMED.get(str(f), str(f)): _built(part, archive) for f, part in parts.items()})
     return value

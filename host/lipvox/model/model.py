@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from lipvox.features.front_end import FrontEnd, Streams
+from lipvox.frontend.encoder import FrontEnd, Streams
 from lipvox.language.graph import WordGraph
+from lipvox.model.graph import DecodingGraph, routes_of
 from lipvox.model.parts import Phone, Rejection, Settings, States, Word
-from lipvox.model.routes import Routes, routes_of
 from lipvox.storage import PathLike
 from lipvox_hw.contract.image import fits
 from lipvox_hw.contract.network import Centres, Network, Tables
@@ -61,7 +61,7 @@ class Model:
     def misfit_limit(self, streams: Streams, clarity_db: float) -> float:
         return self.rejection.limit(streams, clarity_db, len(self.labels))
 
-    def routes(self, *, listening: bool = False) -> Routes:
+    def routes(self, *, listening: bool = False) -> DecodingGraph:
         # While listening, node 0 is where one command has ended and the next has not begun.
         graph = self.grammar.with_own_start() if self.grammar and listening else self.graph
         return routes_of(graph, self.words, self.states, self.background, listening=listening)

@@ -6,7 +6,7 @@ from typing import TypeVar, cast
 
 import numpy as np
 
-from lipvox.features.sliding import Floats
+from lipvox.frontend.sliding import Floats
 from lipvox_hw.contract.network import Centres, Chains, Move, Tables, origin
 from lipvox_hw.contract.numbers import TRANSITION_MAX, TRANSITION_SHIFT
 

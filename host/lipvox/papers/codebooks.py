@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lipvox.features.coders import Codebook, half_distances
-from lipvox.features.sliding import Floats
+from lipvox.frontend.coders import Codebook, half_distances
+from lipvox.frontend.sliding import Floats
 from lipvox.training.emissions import weighted_means
 from lipvox.training.lattice import Shares
 

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from lipvox.features.sliding import Floats
+from lipvox.frontend.sliding import Floats
 from lipvox.papers.tables import Table
 from lipvox.training.coupled import Coupling, Trained
 from lipvox.training.lattice import Indices
-from lipvox.training.lesson import PAUSE, Lesson
+from lipvox.training.training_set import PAUSE, TrainingSet
 
 POPULATION, PARENTS, GENERATIONS = 8, 4, 50
 CROSSOVER, MUTATION = 0.5, 0.01
@@ -38,13 +38,15 @@ class _Members(NamedTuple):
 class _Breeder:
     """A family is a word, or all the words that share states or takes and so cannot be judged apart."""
 
-    def __init__(self, lesson: Lesson, coupling: Coupling, start: Trained, rng: np.random.Generator) -> None:
+    def __init__(
+        self, dataset: TrainingSet, coupling: Coupling, start: Trained, rng: np.random.Generator
+    ) -> None:
         self._coupling, self._start, self._rng = coupling, start, rng
-        links = [(words[0].states[0], state) for words in lesson.said for w in words for state in w.states]
-        graph = sparse.coo_array((np.ones(len(links)), np.transpose(links)), (lesson.states, lesson.states))
+        links = [(words[0].states[0], state) for words in dataset.said for w in words for state in w.states]
+        graph = sparse.coo_array((np.ones(len(links)), np.transpose(links)), (dataset.states, dataset.states))
         self._families, self._family = sparse.csgraph.connected_components(graph, directed=False)
-        self._take_family = self._family[[words[0].states[0] for words in lesson.said]]
-        self._states = np.arange(lesson.states)
+        self._take_family = self._family[[words[0].states[0] for words in dataset.said]]
+        self._states = np.arange(dataset.states)
         self._sizes = np.bincount(self._family)
         rank = np.argsort(np.argsort(self._family, kind="stable"))
         self._place = rank - (np.cumsum(self._sizes) - self._sizes)[self._family]  # among its family's states
@@ -55,9 +57,7 @@ class _Breeder:
 
     def trained(self, genes: list[Floats], rounds: int) -> _Members:
         """After Baum-Welch. The fitness is that found by its last round, which that round only improves."""
-        members = [
-            self._coupling.by_all_paths(self._model(rows), rounds) for rows in zip(*genes, strict=True)
-        ]
+        members = [self._coupling.baum_welch(self._model(rows), rounds) for rows in zip(*genes, strict=True)]
         costs = [np.bincount(self._take_family, member.occupancy.costs, self._families) for member in members]
         return _Members([np.stack(rows) for rows in zip(*map(_genes, members), strict=True)], np.array(costs))
 
@@ -83,9 +83,7 @@ class _Breeder:
         return children
 
     def best(self, members: _Members) -> Trained:
-        return self._coupling.by_all_paths(
-            self._model([rows[0] for rows in self.fittest(members, 1).genes]), 1
-        )
+        return self._coupling.baum_welch(self._model([rows[0] for rows in self.fittest(members, 1).genes]), 1)
 
     def _model(self, genes: Sequence[Floats]) -> Trained:
         """All members begin with the same pause, which belongs to no word."""
@@ -97,8 +95,8 @@ class _Breeder:
         return Trained(list(tables), -np.log(moves), self._start.occupancy)
 
 
-def evolved(lesson: Lesson, coupling: Coupling, start: Trained, rng: np.random.Generator) -> Trained:
-    breeder = _Breeder(lesson, coupling, start, rng)
+def evolved(dataset: TrainingSet, coupling: Coupling, start: Trained, rng: np.random.Generator) -> Trained:
+    breeder = _Breeder(dataset, coupling, start, rng)
     population = breeder.trained(breeder.random(POPULATION), ROUNDS)
     for _ in range(GENERATIONS - 1):
         parents = breeder.fittest(population, PARENTS)
@@ -107,10 +105,10 @@ def evolved(lesson: Lesson, coupling: Coupling, start: Trained, rng: np.random.G
 
 
 def restarted(
-    lesson: Lesson, coupling: Coupling, start: Trained, rng: np.random.Generator, starts: int = RESTARTS
+    dataset: TrainingSet, coupling: Coupling, start: Trained, rng: np.random.Generator, starts: int = RESTARTS
 ) -> Trained:
     """Each word's best of several random starts."""
-    breeder = _Breeder(lesson, coupling, start, rng)
+    breeder = _Breeder(dataset, coupling, start, rng)
     return breeder.best(breeder.trained(breeder.random(starts), RESTART_ROUNDS))
 
 

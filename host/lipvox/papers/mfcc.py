@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from lipvox.features.kinds import SoundFeature
-from lipvox.features.sliding import Context, Floats, dct_matrix
-from lipvox.features.spectrum import MelBands
+from lipvox.frontend.registry import SoundFeature
+from lipvox.frontend.sliding import Context, Floats, dct_matrix
+from lipvox.frontend.spectrum import MelBands
 from lipvox.papers.word_ends import in_words
 
 #: 30 ms frames of what a sampling rate of 8 kHz can hold.

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import softmax
 
-from lipvox.features.sliding import Floats
+from lipvox.frontend.sliding import Floats
 from lipvox.papers.codebooks import lloyd
 from lipvox.training.emissions import weighted_means
 from lipvox.training.lattice import Indices, Shares

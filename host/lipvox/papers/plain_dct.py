@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from lipvox.features.kinds import LipFeature
-from lipvox.features.mouth_dct import zigzag_basis
-from lipvox.features.sliding import Context, Floats
+from lipvox.frontend.mouth_dct import zigzag_basis
+from lipvox.frontend.registry import LipFeature
+from lipvox.frontend.sliding import Context, Floats
 from lipvox.media.chunks import Picture
 from lipvox.vision.mouth import Mouth
 

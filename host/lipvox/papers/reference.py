@@ -6,12 +6,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from lipvox.boards.board import open_board
-from lipvox.features.clarity import CLARITY
-from lipvox.features.front_end import AUDIO, VIDEO, Streams, named_streams
-from lipvox.features.kinds import lip_feature, sound_feature
-from lipvox.features.sensing import Clip, Watcher
-from lipvox.features.sliding import Floats
+from lipvox.data.reading import Recordings
+from lipvox.data.takes import Take
+from lipvox.frontend.clips import Clip, LipExtractor
+from lipvox.frontend.encoder import AUDIO, VIDEO, Streams, named_streams
+from lipvox.frontend.registry import lip_feature, sound_feature
+from lipvox.frontend.sliding import Floats
+from lipvox.frontend.snr_estimate import CLARITY
 from lipvox.media.files import read_media
 from lipvox.model.model import Model
 from lipvox.model.parts import Word
@@ -20,13 +21,12 @@ from lipvox.papers.segmental import segmental_then_em
 from lipvox.papers.systems import with_energy_ends
 from lipvox.papers.table_learner import BACKGROUND_NATS, TableLearner
 from lipvox.progress import quietly
-from lipvox.recordings.reading import Recordings
-from lipvox.recordings.takes import Take
+from lipvox.scorer.opening import open_board
 from lipvox.training.coupled import Coupling, Trained
 from lipvox.training.examples import Example, usable
-from lipvox.training.gathering import command_takes, read_examples
 from lipvox.training.lattice import IMPOSSIBLE, Indices, Lattices, Segment
-from lipvox.training.lesson import PAUSE, Lesson
+from lipvox.training.loading import command_takes, read_examples
+from lipvox.training.training_set import PAUSE, TrainingSet
 from lipvox.training.vocabulary import Vocabulary, even_spans, whole_words
 from lipvox_hw.errors import LipvoxError
 
@@ -46,7 +46,7 @@ class Reference:
     def train(model: Model, recordings: Recordings, components: int | None = COMPONENTS) -> "Reference":
         """Gaussian mixtures of the features; or, with None, the model's own tables before rounding."""
         takes = command_takes(recordings, per_speaker=bool(model.speakers))
-        examples = read_examples(takes, model.front_end.senses, model.streams, "cpu", quietly)
+        examples = read_examples(takes, model.front_end.config, model.streams, "cpu", quietly)
         return Reference.learn(model, examples, components)
 
     @staticmethod
@@ -58,27 +58,27 @@ class Reference:
         spans = even_spans(examples)
         vocabulary = whole_words(examples, spans, model.settings, Vocabulary())
         examples, said = vocabulary.said(examples, spans)
-        lesson = with_energy_ends(
-            Lesson(
+        dataset = with_energy_ends(
+            TrainingSet(
                 examples,
                 said,
                 vocabulary.states,
-                front_end.senses,
+                front_end.config,
                 model.streams,
                 model.settings,
                 front_end=front_end,
             )
         )
-        trained = _with_mixtures(lesson, components) if components else TableLearner(lesson).trained
+        trained = _with_mixtures(dataset, components) if components else TableLearner(dataset).trained
         return Reference(model, vocabulary.words, trained, not components)
 
     def recognise(self, take: Take, streams: str = "both") -> str | None:
         """The word that fits best; None if the take is shorter than every word."""
-        senses, used = self.model.front_end.senses, self.model.front_end.usable(named_streams(streams))
+        config, used = self.model.front_end.config, self.model.front_end.usable(named_streams(streams))
         chunks = read_media(take.path, take.start, take.end, pictures=VIDEO in used)
         with open_board("cpu") as board:
-            clip = Clip.of(chunks, Watcher(senses, used, board), take.name)
-        return self.labels([Example.of(take, clip, senses)], used)[0]
+            clip = Clip.of(chunks, LipExtractor(config, used, board), take.name)
+        return self.labels([Example.of(take, clip, config)], used)[0]
 
     def labels(self, examples: Sequence[Example], streams: Streams) -> list[str | None]:
         """`recognise`, for many takes that are already measured."""
@@ -100,14 +100,14 @@ class Reference:
     def _costs(self, example: Example, streams: Streams) -> list[Floats]:
         """The weighted audio and video costs, each [frames, states]."""
         front_end, states = self.model.front_end, np.arange(len(self.trained.leaving))
-        senses, sound, lips = front_end.senses, None, None
+        config, sound, lips = front_end.config, None, None
         if AUDIO in streams:
-            sound = sound_feature(senses.sound).context(example.power)
+            sound = sound_feature(config.sound).context(example.power)
         if VIDEO in streams and example.lips is not None:
-            lips = lip_feature(senses.lips).context(example.lips)
+            lips = lip_feature(config.lips).context(example.lips)
         exponent = np.full(len(example), float(sound is not None))
         if sound is not None and lips is not None:
-            exponent = np.interp(CLARITY(example.power), senses.weights.clarity_db, senses.weights.weight)
+            exponent = np.interp(CLARITY(example.power), config.weights.clarity_db, config.weights.weight)
         both = []
         for emissions, coder, features, share in zip(
             self.trained.emissions,
@@ -124,12 +124,12 @@ class Reference:
         return both
 
 
-def _with_mixtures(lesson: Lesson, components: int) -> Trained:
-    rng, coupling = np.random.default_rng(lesson.seed), Coupling(lesson, lesson.features, firm_ends=True)
+def _with_mixtures(dataset: TrainingSet, components: int) -> Trained:
+    rng, coupling = np.random.default_rng(dataset.seed), Coupling(dataset, dataset.features, firm_ends=True)
     seeds = [
         None
         if features is None
-        else Mixtures.seeded(features, lesson.first_guess, lesson.states, components, rng)
-        for features in lesson.features
+        else Mixtures.seeded(features, dataset.first_guess, dataset.states, components, rng)
+        for features in dataset.features
     ]
-    return segmental_then_em(lesson, coupling, coupling.start(seeds), rng)
+    return segmental_then_em(dataset, coupling, coupling.start(seeds), rng)

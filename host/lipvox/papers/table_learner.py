@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from lipvox.features.coders import Codebook
-from lipvox.features.front_end import AUDIO, STREAMS, FrontEnd, Streams
-from lipvox.features.kinds import lip_feature
-from lipvox.features.sliding import Floats
+from lipvox.frontend.coders import Codebook
+from lipvox.frontend.encoder import AUDIO, STREAMS, FrontEnd, Streams
+from lipvox.frontend.registry import lip_feature
+from lipvox.frontend.sliding import Floats
 from lipvox.model.parts import Settings, States, picked
 from lipvox.papers.codebooks import lloyd, numbered
 from lipvox.papers.tables import Table
 from lipvox.training.coupled import Coupling, usual_frames
-from lipvox.training.discriminant import COST_OF_NAT
-from lipvox.training.lesson import PAUSE, Learnt, Lesson
+from lipvox.training.lda import COST_OF_NAT
 from lipvox.training.presets import preset, table_trainer
+from lipvox.training.training_set import PAUSE, Learnt, TrainingSet
 from lipvox_hw.contract.lips import LIP_SYMBOLS
 from lipvox_hw.contract.network import Bytes, Tables
 from lipvox_hw.contract.numbers import BYTE_MAX
@@ -24,27 +24,27 @@ BACKGROUND_NATS = 1.0  # or the background swallows the parts of a word that noi
 
 
 class TableLearner:
-    def __init__(self, lesson: Lesson) -> None:
-        self._lesson, rng = lesson, np.random.default_rng(lesson.seed)
-        lengths = np.diff(lesson.bounds)
-        faces = np.repeat([example.lips is not None for example in lesson.examples], lengths)
+    def __init__(self, dataset: TrainingSet) -> None:
+        self._dataset, rng = dataset, np.random.default_rng(dataset.seed)
+        lengths = np.diff(dataset.bounds)
+        faces = np.repeat([example.lips is not None for example in dataset.examples], lengths)
         self._usable = np.ones_like(faces), faces
-        self.front_end = lesson.front_end or self._new_front_end(rng)
+        self.front_end = dataset.front_end or self._new_front_end(rng)
         coders = self.front_end.audio, self.front_end.video
         self._symbols = [
             coder(features)[:, 0] if coder and features is not None else None
-            for coder, features in zip(coders, lesson.features, strict=True)
+            for coder, features in zip(coders, dataset.features, strict=True)
         ]
         tables = [
-            Table.even(lesson.states, len(coder.entries)) if isinstance(coder, Codebook) else None
+            Table.even(dataset.states, len(coder.entries)) if isinstance(coder, Codebook) else None
             for coder in coders
         ]
-        coupling = Coupling(lesson, self._symbols, firm_ends=True)
-        self.trained = table_trainer(lesson.settings.trainer)(lesson, coupling, coupling.start(tables), rng)
+        coupling = Coupling(dataset, self._symbols, firm_ends=True)
+        self.trained = table_trainer(dataset.settings.trainer)(dataset, coupling, coupling.start(tables), rng)
 
     def __call__(self, kept: np.ndarray) -> Learnt:
-        lesson, trained = self._lesson, self.trained
-        frames = kept.repeat(np.diff(lesson.bounds))
+        dataset, trained = self._dataset, self.trained
+        frames = kept.repeat(np.diff(dataset.bounds))
         costs = []
         for table, symbols, shares, usable in zip(
             trained.emissions, self._symbols, trained.occupancy.streams, self._usable, strict=True
@@ -53,20 +53,20 @@ class TableLearner:
                 counted = shares._replace(weight=shares.weight * (frames & usable)[shares.frame])
                 costs.append(_stored(table.refit(symbols, counted).chances))
             else:
-                costs.append(np.zeros((lesson.states, 1), np.uint8))
+                costs.append(np.zeros((dataset.states, 1), np.uint8))
         tables = Tables(*costs)
-        states = States(tables, trained.leaving * np.float32(COST_OF_NAT), usual_frames(lesson, trained))
+        states = States(tables, trained.leaving * np.float32(COST_OF_NAT), usual_frames(dataset, trained))
         return Learnt(self.front_end, states, picked(tables, [PAUSE]))
 
     def _new_front_end(self, rng: np.random.Generator) -> FrontEnd:
-        senses, (sound, lips) = self._lesson.senses, self._lesson.features
-        sizes = codebook_sizes(self._lesson.settings)
+        config, (sound, lips) = self._dataset.config, self._dataset.features
+        sizes = codebook_sizes(self._dataset.settings)
         audio = None if sound is None else lloyd(sound, sizes[0], rng)
         if lips is None:
-            return FrontEnd(senses, audio, None)
-        symbols = lip_feature(senses.lips).symbols
+            return FrontEnd(config, audio, None)
+        symbols = lip_feature(config.lips).symbols
         return FrontEnd(
-            senses, audio, numbered(symbols) if symbols else lloyd(lips[self._usable[1]], sizes[1], rng)
+            config, audio, numbered(symbols) if symbols else lloyd(lips[self._usable[1]], sizes[1], rng)
         )
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lipvox.features.sliding import Floats
+from lipvox.frontend.sliding import Floats
 from lipvox.training.lattice import Indices, Shares
 
 #: The share of every state's chances that is spread evenly, so that no unseen symbol rules a word out.

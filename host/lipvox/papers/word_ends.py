@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lipvox.features.sliding import Floats, running
+from lipvox.frontend.sliding import Floats, running
 
 #: A word starts with LRP frames in a row above the threshold, and ends with LRK in a row below it.
 LRP, LRK = 3, 12

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lipvox.talker.phones import PHONES, PLOSIVES, PRONUNCIATIONS, SILENCE, Phone
+from lipvox.talker.phones import PHONES, PLOSIVES, PRONUNCIATIONS, SILENCE, Articulation
 from lipvox_hw.errors import LipvoxError
 
 STEP = 0.005  #: seconds between rows of gestures
 #: How long each quantity takes to reach its target. Lips are slowest, so they move before the sound starts.
-GLIDE = Phone(STEP, 0.03, 0.07, 0.07, 0.07, 0.015, 0.015, 0.11, 0.17, 0.09, 0.09)
+GLIDE = Articulation(STEP, 0.03, 0.07, 0.07, 0.07, 0.015, 0.015, 0.11, 0.17, 0.09, 0.09)
 #: How much each quantity differs from one saying to the next, as a fraction.
-VARIATION = Phone(0.1, 0.12, 0.035, 0.03, 0.02, 0.15, 0.04, 0.12, 0.15, 0.1, 0.15)
+VARIATION = Articulation(0.1, 0.12, 0.035, 0.03, 0.02, 0.15, 0.04, 0.12, 0.15, 0.1, 0.15)
 
 Gestures = NDArray[np.float64]  #: [steps, fields of Phone]
 
@@ -27,10 +27,10 @@ class SpokenWord(NamedTuple):
 def plan_gestures(
     words: Sequence[str], tempo: float, pause: float, margin: float, random: np.random.Generator
 ) -> tuple[Gestures, list[SpokenWord]]:
-    rows: list[Phone] = []
+    rows: list[Articulation] = []
     spoken: list[SpokenWord] = []
 
-    def hold(phone: Phone, seconds: float) -> None:
+    def hold(phone: Articulation, seconds: float) -> None:
         rows.extend([phone] * round(seconds / STEP))
 
     hold(SILENCE, margin)
@@ -38,7 +38,7 @@ def plan_gestures(
         hold(SILENCE, pause if spoken else 0)
         start = len(rows) * STEP
         for name in _pronounce(word):
-            phone = Phone(*PHONES[name] * random.normal(1, VARIATION))
+            phone = Articulation(*PHONES[name] * random.normal(1, VARIATION))
             seconds = phone.seconds / tempo
             if name in PLOSIVES:
                 hold(phone._replace(hiss=0), 0.65 * seconds)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lipvox.media.chunks import Pixels
-from lipvox.talker.phones import Phone
+from lipvox.talker.phones import Articulation
 from lipvox.talker.voices import Voice
 from lipvox.vision.pose import Face
 
@@ -18,7 +18,7 @@ LIP_LINE = 0.28
 SUBPIXEL_BITS = 4
 
 
-def draw_talker(voice: Voice, mouth: Phone, face: Face, width: int, height: int) -> Pixels:
+def draw_talker(voice: Voice, mouth: Articulation, face: Face, width: int, height: int) -> Pixels:
     """The talker in front of a wall, [height, width, 3]."""
     portrait = _still_parts(voice).copy()
     _draw_mouth(portrait, voice, mouth)
@@ -40,7 +40,7 @@ def _oval(canvas: NDArray, x: float, y: float, across: float, down: float, colou
     _fill(canvas, x + across * np.cos(angles), y + down * np.sin(angles), colour)
 
 
-def _draw_mouth(canvas: Pixels, voice: Voice, mouth: Phone) -> None:
+def _draw_mouth(canvas: Pixels, voice: Voice, mouth: Articulation) -> None:
     across = np.linspace(-1, 1, 25)
     arch = (1 - across**2) ** 0.7
     half_width = voice.mouth_width / 2 * (1 + 0.2 * mouth.spread)

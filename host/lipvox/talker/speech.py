@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from lipvox.media.chunks import SAMPLE_RATE, Samples
 from lipvox.talker.gestures import STEP, Gestures
-from lipvox.talker.phones import Phone
+from lipvox.talker.phones import Articulation
 from lipvox.talker.voices import Voice
 
 HOP = round(STEP * SAMPLE_RATE)
@@ -18,7 +18,7 @@ ROOM_TONE = 4e-4
 
 
 def synthesise(gestures: Gestures, voice: Voice, random: np.random.Generator) -> Samples:
-    track = Phone(*gestures.T.astype(np.float32)[:, :, None])
+    track = Articulation(*gestures.T.astype(np.float32)[:, :, None])
     count = len(gestures) * HOP
     times = np.arange(count) / SAMPLE_RATE
     melody = 0.08 * np.sin(random.uniform(3, 6) * times + random.uniform(0, 2 * np.pi))

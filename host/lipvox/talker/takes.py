@@ -18,7 +18,7 @@ from lipvox.media.chunks import SAMPLE_RATE, Chunk, Picture, Pixels, Samples, So
 from lipvox.media.writer import write_media
 from lipvox.storage import PathLike
 from lipvox.talker.gestures import STEP, Gestures, SpokenWord, plan_gestures
-from lipvox.talker.phones import WORDS, Phone
+from lipvox.talker.phones import WORDS, Articulation
 from lipvox.talker.portrait import WALL, draw_talker
 from lipvox.talker.speech import synthesise
 from lipvox.talker.voices import VOICES, Voice
@@ -61,7 +61,7 @@ class GeneratedTake:
         for index in range(math.ceil(self.seconds * self.fps - 1e-6)):
             time = index / self.fps
             if self.face:
-                mouth = Phone(*self.gestures[int(time / STEP)])
+                mouth = Articulation(*self.gestures[int(time / STEP)])
                 scene = draw_talker(self.voice, mouth, self.head(time), width, height)
             else:
                 scene = np.full((height, width, 3), WALL, np.uint8)

@@ -8,7 +8,7 @@ from statistics import fmean, median
 
 import numpy as np
 
-from lipvox.features.front_end import STREAMS, VIDEO
+from lipvox.frontend.encoder import STREAMS, VIDEO
 from lipvox.model.model import Model
 from lipvox.model.parts import Rejection, Threshold
 from lipvox.progress import Progress
@@ -20,7 +20,7 @@ from lipvox.training.cross_validation import (
     trials_among_others,
 )
 from lipvox.training.examples import Example
-from lipvox.training.lesson import Lesson
+from lipvox.training.training_set import TrainingSet
 
 log = logging.getLogger(__name__)
 
@@ -36,14 +36,14 @@ _SHARE_OF_GAP, _SHARE_BY_LIPS = 0.58, 0.7
 _ALIKE_SHARE, _ALIKE_MARGIN = 0.6, 4.5
 
 
-def calibrated(lesson: Lesson, model_from: Callable[[np.ndarray], Model], progress: Progress) -> Model:
-    model, trials = cross_validated(lesson, model_from, progress)
+def calibrated(dataset: TrainingSet, model_from: Callable[[np.ndarray], Model], progress: Progress) -> Model:
+    model, trials = cross_validated(dataset, model_from, progress)
     met = conditions(model.streams)
     thresholds = tuple(_threshold(condition, trials, model) for condition in met)
     plain = [trial for trial in trials if trial.condition == met[0]]
     known = [trial.is_right for trial in plain if trial.is_known]
     model = replace(model, rejection=Rejection(thresholds, fmean(known) if known else None))
-    if not lesson.settings.sentences:
+    if not dataset.settings.sentences:
         _warn_of_alike_words(plain, model)
     return model
 

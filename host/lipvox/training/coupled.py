@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipvox.features.sliding import Floats
+from lipvox.frontend.sliding import Floats
 from lipvox.training.emissions import Emissions
 from lipvox.training.lattice import Indices, Lattices, Occupancy, Shares, TakeCosts
-from lipvox.training.lesson import PAUSE, Lesson
+from lipvox.training.training_set import PAUSE, TrainingSet
 from lipvox.training.transitions import leaving_costs
 from lipvox_hw.contract.network import Move
 
@@ -27,34 +27,34 @@ class Coupling:
     """Trains on one lesson's takes. `features` and emissions are audio then video, None where unused."""
 
     def __init__(
-        self, lesson: Lesson, features: Sequence[np.ndarray | None], *, firm_ends: bool = False
+        self, dataset: TrainingSet, features: Sequence[np.ndarray | None], *, firm_ends: bool = False
     ) -> None:
         """With `firm_ends`, words keep to the speech that was found in each take."""
-        self._lesson, self._features = lesson, features
-        gaps = np.concatenate([example.gaps() for example in lesson.examples])
+        self._dataset, self._features = dataset, features
+        gaps = np.concatenate([example.gaps() for example in dataset.examples])
         if firm_ends:
-            gaps |= lesson.first_guess == PAUSE
+            gaps |= dataset.first_guess == PAUSE
         self._pause_nats = np.where(gaps, _GAP_NATS, _PAUSE_NATS).astype(np.float32)[:, None]
-        lengths = np.diff(lesson.bounds)
-        self._lattices = Lattices(lesson.scripts, lengths.tolist(), lesson.settings.band)
-        faces = np.array([example.lips is not None for example in lesson.examples])
+        lengths = np.diff(dataset.bounds)
+        self._lattices = Lattices(dataset.scripts, lengths.tolist(), dataset.settings.band)
+        faces = np.array([example.lips is not None for example in dataset.examples])
         self._seen = faces.repeat(lengths)
         self._audio_weights = np.where(faces, _AUDIO_WEIGHT * (features[0] is not None), 1).tolist()
 
     def start(self, emissions: Sequence[Emissions | None]) -> Trained:
         """Estimate from the lesson's first guess."""
-        lesson = self._lesson
-        shares = Shares.whole(lesson.first_guess)
-        moves = np.zeros((lesson.states, 2 * lesson.settings.band + 1, len(Move)))
-        return self._estimated(emissions, Occupancy(np.zeros(len(lesson.examples)), (shares, shares), moves))
+        dataset = self._dataset
+        shares = Shares.whole(dataset.first_guess)
+        moves = np.zeros((dataset.states, 2 * dataset.settings.band + 1, len(Move)))
+        return self._estimated(emissions, Occupancy(np.zeros(len(dataset.examples)), (shares, shares), moves))
 
-    def by_best_paths(self, trained: Trained, rounds: int) -> Trained:
+    def viterbi_train(self, trained: Trained, rounds: int) -> Trained:
         for _ in range(rounds):
             costs = self._costs(trained.emissions)
             trained = self._estimated(trained.emissions, self._lattices.best_paths(costs, trained.leaving))
         return trained
 
-    def by_all_paths(self, trained: Trained, rounds: int) -> Trained:
+    def baum_welch(self, trained: Trained, rounds: int) -> Trained:
         for _ in range(rounds):
             costs = self._costs(trained.emissions)
             trained = self._estimated(trained.emissions, self._lattices.all_paths(costs, trained.leaving))
@@ -71,7 +71,7 @@ class Coupling:
 
     def _costs(self, emissions: Sequence[Emissions | None]) -> TakeCosts:
         def costs(take: int, states: Indices) -> list[Floats]:
-            frames = slice(*self._lesson.bounds[take : take + 2])
+            frames = slice(*self._dataset.bounds[take : take + 2])
             weights = self._audio_weights[take], 1 - self._audio_weights[take]
             both = [
                 np.zeros((frames.stop - frames.start, len(states)), np.float32)
@@ -85,9 +85,9 @@ class Coupling:
         return costs
 
 
-def usual_frames(lesson: Lesson, trained: Trained) -> Floats:
+def usual_frames(dataset: TrainingSet, trained: Trained) -> Floats:
     """How long each state lasts, on average."""
     shares = trained.occupancy.streams[0]
-    visits = np.concatenate([word.states for words in lesson.said for word in words])
-    frames = np.bincount(shares.state, shares.weight, lesson.states)
-    return (frames / np.maximum(np.bincount(visits, minlength=lesson.states), 1)).astype(np.float32)
+    visits = np.concatenate([word.states for words in dataset.said for word in words])
+    frames = np.bincount(shares.state, shares.weight, dataset.states)
+    return (frames / np.maximum(np.bincount(visits, minlength=dataset.states), 1)).astype(np.float32)

@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipvox.decisions.judge import Verdict
-from lipvox.decisions.recogniser import Recogniser
-from lipvox.features.front_end import AUDIO, STREAMS, VIDEO, Streams
-from lipvox.features.kinds import sound_feature
+from lipvox.decoder.decision import Verdict
+from lipvox.decoder.recogniser import Recogniser
+from lipvox.frontend.encoder import AUDIO, STREAMS, VIDEO, Streams
+from lipvox.frontend.registry import sound_feature
 from lipvox.model.model import Model
 from lipvox.progress import Progress
 from lipvox.training.examples import Example
-from lipvox.training.gathering import is_command
-from lipvox.training.lesson import Lesson
+from lipvox.training.loading import is_command
 from lipvox.training.noises import Noises
+from lipvox.training.training_set import TrainingSet
 
 FOLDS = 5
 #: Trials of each kind in a fold, under the first condition and under each of the others.
@@ -61,11 +61,11 @@ def conditions(streams: Streams) -> list[Condition]:
 
 
 def cross_validated(
-    lesson: Lesson, model_from: Callable[[np.ndarray], Model], progress: Progress
+    dataset: TrainingSet, model_from: Callable[[np.ndarray], Model], progress: Progress
 ) -> tuple[Model, list[FoldTrial]]:
     """The model of all takes, and the trials of all folds."""
-    examples, rng = lesson.examples, np.random.default_rng(lesson.seed)
-    noises = Noises(sound_feature(lesson.senses.sound).bands, examples, lesson.room, lesson.seed)
+    examples, rng = dataset.examples, np.random.default_rng(dataset.seed)
+    noises = Noises(sound_feature(dataset.config.sound).bands, examples, dataset.room, dataset.seed)
     folds = _folds(examples, rng)
 
     def model_without(fold: _Fold) -> Model:
@@ -73,7 +73,7 @@ def cross_validated(
         kept[fold.known + fold.unknown] = False
         model = _without_words(model_from(kept), {examples[take].take.label for take in fold.unknown})
         fits_grammar = all(model.graph.accepts(examples[take].take.words) for take in fold.known)
-        return model if lesson.settings.sentences and fits_grammar else replace(model, grammar=None)
+        return model if dataset.settings.sentences and fits_grammar else replace(model, grammar=None)
 
     trials: list[FoldTrial] = []
     # Learning is large array operations, which run beside the many small ones of the trials.
@@ -81,7 +81,7 @@ def cross_validated(
         models = pool.map(model_without, folds)
         whole = pool.submit(model_from, np.ones(len(examples), bool))
         for done, (fold, model) in enumerate(zip(folds, models, strict=True), start=1):
-            trials += _trials(model, fold, lesson, noises, rng)
+            trials += _trials(model, fold, dataset, noises, rng)
             progress("cross-validating", done, len(folds))
     return whole.result(), trials
 
@@ -132,11 +132,11 @@ def _without_words(model: Model, labels: set[str]) -> Model:
 
 
 def _trials(
-    model: Model, fold: _Fold, lesson: Lesson, noises: Noises, rng: np.random.Generator
+    model: Model, fold: _Fold, dataset: TrainingSet, noises: Noises, rng: np.random.Generator
 ) -> Iterator[FoldTrial]:
     """A fold that leaves no word out plays words backwards instead: of a sentence, its longest."""
-    recogniser, examples = Recogniser(model), lesson.examples
-    words = np.mean(list(map(len, lesson.said)))
+    recogniser, examples = Recogniser(model), dataset.examples
+    words = np.mean(list(map(len, dataset.said)))
     for place, condition in enumerate(conditions(model.streams)):
         count = int(np.ceil((_OTHER_TRIALS if place else _FIRST_TRIALS) / np.sqrt(words)))
         for takes, is_known in (
@@ -152,7 +152,7 @@ def _trials(
                 example = examples[take]
                 said: str | None = labels[take]
                 if not is_known and not fold.unknown:
-                    longest = max(lesson.said[take], key=lambda word: len(word.states))
+                    longest = max(dataset.said[take], key=lambda word: len(word.states))
                     example, said = example.backwards(longest.frames), None
                 if condition.snr_db is not None:
                     example = replace(example, power=noises.added(example, condition.snr_db, rng))

@@ -4,17 +4,17 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from lipvox.features.coders import Projection
-from lipvox.features.front_end import FrontEnd, Senses
-from lipvox.features.sliding import Floats
+from lipvox.frontend.coders import Projection
+from lipvox.frontend.encoder import FrontEnd, FrontEndConfig
+from lipvox.frontend.sliding import Floats
 from lipvox.model.parts import Settings, States
-from lipvox.training.centres import fitted_centres
+from lipvox.training.augment import augmented_lips, augmented_sound
 from lipvox.training.coupled import Coupling, Trained, usual_frames
-from lipvox.training.discriminant import COST_OF_NAT, Discriminant
 from lipvox.training.lattice import Shares
-from lipvox.training.lesson import PAUSE, Learnt, Lesson
+from lipvox.training.lda import COST_OF_NAT, Lda
+from lipvox.training.mixtures import fitted_centres
 from lipvox.training.presets import Preset
-from lipvox.training.variation import lip_copies, sound_copies
+from lipvox.training.training_set import PAUSE, Learnt, TrainingSet
 from lipvox_hw.contract.network import Centres
 from lipvox_hw.contract.numbers import (
     AUDIO_SYMBOLS,
@@ -32,52 +32,57 @@ _SHRINKAGE = 0.004, 0.004
 _ALIGNING_SHRINKAGE = 0.1
 
 
-def aligned(lesson: Lesson, best_path_rounds: int, all_path_rounds: int) -> Trained:
+def aligned(dataset: TrainingSet, best_path_rounds: int, all_path_rounds: int) -> Trained:
     """Which frame belongs to which state, learnt from the takes as they are."""
-    coupling = Coupling(lesson, lesson.features)
-    trained = coupling.start([Discriminant(lesson.states, size, _ALIGNING_SHRINKAGE) for size in _DIMENSIONS])
-    return coupling.by_all_paths(coupling.by_best_paths(trained, best_path_rounds), all_path_rounds)
+    coupling = Coupling(dataset, dataset.features)
+    trained = coupling.start([Lda(dataset.states, size, _ALIGNING_SHRINKAGE) for size in _DIMENSIONS])
+    return coupling.baum_welch(coupling.viterbi_train(trained, best_path_rounds), all_path_rounds)
 
 
 class DistanceLearner:
-    def __init__(self, lesson: Lesson) -> None:
-        self._lesson = lesson
-        trained = aligned(lesson, best_path_rounds=3, all_path_rounds=1)
-        self._leaving, self._frames = trained.leaving * np.float32(COST_OF_NAT), usual_frames(lesson, trained)
-        streams = zip(lesson.features, trained.occupancy.streams, (sound_copies, lip_copies), strict=True)
+    def __init__(self, dataset: TrainingSet) -> None:
+        self._dataset = dataset
+        trained = aligned(dataset, best_path_rounds=3, all_path_rounds=1)
+        self._leaving, self._frames = (
+            trained.leaving * np.float32(COST_OF_NAT),
+            usual_frames(dataset, trained),
+        )
+        streams = zip(
+            dataset.features, trained.occupancy.streams, (augmented_sound, augmented_lips), strict=True
+        )
         with ThreadPoolExecutor() as pool:
             jobs = [
-                None if features is None else pool.submit(copies, lesson, shares.likeliest())
+                None if features is None else pool.submit(copies, dataset, shares.likeliest())
                 for features, shares, copies in streams
             ]
         self._copies = [job.result() if job else None for job in jobs]
 
     def __call__(self, kept: np.ndarray) -> Learnt:
-        lesson, rng = self._lesson, np.random.default_rng(self._lesson.seed)
+        dataset, rng = self._dataset, np.random.default_rng(self._dataset.seed)
         words, background = (
-            blank_centres(lesson.states, lesson.settings.centres),
+            blank_centres(dataset.states, dataset.settings.centres),
             blank_centres(1, BACKGROUND_CENTRES),
         )
-        fixed = lesson.front_end or FrontEnd(lesson.senses, None, None)
+        fixed = dataset.front_end or FrontEnd(dataset.config, None, None)
         coders = [fixed.audio, fixed.video]
         for stream, copies in enumerate(self._copies):
             if copies is None:
                 continue
             features, states, _ = copies if kept.all() else (column[kept[copies.takes]] for column in copies)
-            discriminant = Discriminant(lesson.states, _DIMENSIONS[stream], _SHRINKAGE[stream])
-            coder = coders[stream] = (
-                coders[stream] or discriminant.refit(features, Shares.whole(states)).projection()
-            )
+            lda = Lda(dataset.states, _DIMENSIONS[stream], _SHRINKAGE[stream])
+            coder = coders[stream] = coders[stream] or lda.refit(features, Shares.whole(states)).projection()
             assert isinstance(coder, Projection)
             points, pause = coder.unrounded(features), states == PAUSE
             _store(
                 words,
                 stream,
-                *fitted_centres(points[~pause], states[~pause], lesson.states, lesson.settings.centres, rng),
+                *fitted_centres(
+                    points[~pause], states[~pause], dataset.states, dataset.settings.centres, rng
+                ),
             )
             centres, nats = fitted_centres(points[pause], states[pause], 1, BACKGROUND_CENTRES, rng)
             _store(background, stream, centres, nats + _BACKGROUND_NATS)
-        front_end = FrontEnd(lesson.senses, *coders)
+        front_end = FrontEnd(dataset.config, *coders)
         return Learnt(front_end, States(words, self._leaving, self._frames), background)
 
 
@@ -94,5 +99,5 @@ DEFAULT = Preset(
     DistanceLearner,
     lambda states, settings, _: blank_centres(states, settings.centres),
     Settings(band=BOARD_BAND),
-    Senses(),
+    FrontEndConfig(),
 )

@@ -8,21 +8,21 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from lipvox import limits
-from lipvox.decisions.recogniser import Recogniser
+from lipvox.data.reading import Recordings
+from lipvox.data.takes import Take
+from lipvox.data.words import normalise_word
+from lipvox.decoder.recogniser import Recogniser
 from lipvox.language.lexicon import Lexicon, read_lexicon
 from lipvox.model.model import Model
 from lipvox.model.parts import Word
 from lipvox.progress import Progress, quietly
-from lipvox.recordings.reading import Recordings
-from lipvox.recordings.takes import Take
-from lipvox.recordings.words import normalise_word
 from lipvox.storage import PathLike
 from lipvox.training.calibration import warn_of_alike_additions
 from lipvox.training.examples import Example, listed, usable
-from lipvox.training.gathering import check_taught, command_takes, ignored_label, read_examples
-from lipvox.training.lesson import Lesson
+from lipvox.training.loading import check_taught, command_takes, ignored_label, read_examples
 from lipvox.training.presets import preset
 from lipvox.training.sentences import word_spans
+from lipvox.training.training_set import TrainingSet
 from lipvox.training.vocabulary import Vocabulary, pronounced, whole_words
 from lipvox_hw.errors import LipvoxError
 
@@ -45,12 +45,12 @@ def add(
     A word that it knew is learnt afresh if it has takes of its own or is named, but not from a sentence
     that merely holds it.
     """
-    senses, streams = model.front_end.senses, model.streams
+    config, streams = model.front_end.config, model.streams
     takes = command_takes(recordings, per_speaker=bool(model.speakers))
     chosen = _chosen_words(model, takes, _normalised(only))
     takes = [take for take in takes if chosen.intersection(take.words)]
     _check_room(model, chosen)
-    examples = read_examples(takes, senses, streams, board, progress)
+    examples = read_examples(takes, config, streams, board, progress)
     faceless = {word for e in examples for word in e.take.words}
     faceless -= {word for e in examples if e.has(streams[-1]) for word in e.take.words}
     if faceless and len(streams) > 1:
@@ -60,13 +60,13 @@ def add(
         )
     examples = usable(examples, streams)
     check_taught(takes, examples)
-    spans = word_spans(examples, senses, streams)
+    spans = word_spans(examples, config, streams)
     vocabulary = whole_words(examples, spans, model.settings, Vocabulary())
     examples, said = vocabulary.said(examples, spans)
-    lesson = Lesson(
-        examples, said, vocabulary.states, senses, streams, model.settings, front_end=model.front_end
+    dataset = TrainingSet(
+        examples, said, vocabulary.states, config, streams, model.settings, front_end=model.front_end
     )
-    learnt = preset(model.settings.preset).learner(lesson)(np.ones(len(examples), bool))
+    learnt = preset(model.settings.preset).learner(dataset)(np.ones(len(examples), bool))
     words = [
         replace(word, states=tuple(state + len(model.states) for state in word.states))
         for word in vocabulary.words

@@ -5,7 +5,7 @@ from typing import Protocol, Self
 import numpy as np
 from scipy import sparse
 
-from lipvox.features.sliding import Floats
+from lipvox.frontend.sliding import Floats
 from lipvox.training.lattice import Indices, Shares
 
 

@@ -8,14 +8,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from lipvox.features.activity import active_frames, is_audible, loud_frames
-from lipvox.features.clarity import CLARITY, with_hindsight
-from lipvox.features.front_end import AUDIO, STREAMS, VIDEO, Encoded, FrontEnd, Senses, Streams
-from lipvox.features.kinds import lip_feature, sound_feature
-from lipvox.features.lip_track import LipTrack
-from lipvox.features.sensing import Clip
-from lipvox.features.sliding import Floats
-from lipvox.recordings.takes import Take
+from lipvox.data.takes import Take
+from lipvox.frontend.clips import Clip
+from lipvox.frontend.encoder import AUDIO, STREAMS, VIDEO, Encoded, FrontEnd, FrontEndConfig, Streams
+from lipvox.frontend.lip_track import LipTrack
+from lipvox.frontend.registry import lip_feature, sound_feature
+from lipvox.frontend.sliding import Floats
+from lipvox.frontend.snr_estimate import CLARITY, with_hindsight
+from lipvox.frontend.vad import active_frames, is_audible, loud_frames
 from lipvox_hw.errors import LipvoxError
 
 log = logging.getLogger(__name__)
@@ -44,14 +44,14 @@ class Example:
         return len(self.power)
 
     @staticmethod
-    def of(take: Take, clip: Clip, senses: Senses) -> "Example":
-        bands = sound_feature(senses.sound).bands
+    def of(take: Take, clip: Clip, config: FrontEndConfig) -> "Example":
+        bands = sound_feature(config.sound).bands
         power = bands.of(clip.samples)
         if len(power) < SHORTEST_FRAMES:
             raise LipvoxError(f"{take.name}: lasts {len(power) * 10} ms, too short to hold a word")
         lips = None
         if clip.lips:
-            track = LipTrack(lip_feature(senses.lips), senses.lag)
+            track = LipTrack(lip_feature(config.lips), config.lag)
             for sample in clip.lips:
                 track.add(sample)
             frames = track.drain(len(power), last=True)
@@ -115,11 +115,11 @@ class Example:
 
     def encoded(self, front_end: FrontEnd, streams: Streams) -> Encoded:
         """The frames that `Clip.encoded` would make of it."""
-        senses, audio, video = front_end.senses, None, None
+        config, audio, video = front_end.config, None, None
         if front_end.audio and AUDIO in streams:
-            audio = front_end.audio(sound_feature(senses.sound).context(self.power))
+            audio = front_end.audio(sound_feature(config.sound).context(self.power))
         if front_end.video and VIDEO in streams and self.lips is not None:
-            video = front_end.video(lip_feature(senses.lips).context(self.lips))
+            video = front_end.video(lip_feature(config.lips).context(self.lips))
         clarity = with_hindsight(CLARITY(self.power))
         return front_end.frames(audio, video, clarity, np.full(len(self), video is not None))
 

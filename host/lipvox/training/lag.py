@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from lipvox.features.sliding import FRAME_RATE
-from lipvox.features.spectrum import grouped
+from lipvox.frontend.sliding import FRAME_RATE
+from lipvox.frontend.spectrum import grouped
 from lipvox.training.examples import Example
 
 _LAGS = np.arange(-16, 31, 2)  # frames

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lipvox.features.sliding import Floats
+from lipvox.frontend.sliding import Floats
 from lipvox_hw.contract.network import Move, origin
 
 Indices = NDArray[np.intp]

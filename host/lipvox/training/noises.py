@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from lipvox.features.sliding import FRAME_RATE, Floats, dct_matrix
-from lipvox.features.spectrum import HOP, MelBands
+from lipvox.frontend.sliding import FRAME_RATE, Floats, dct_matrix
+from lipvox.frontend.spectrum import HOP, MelBands
 from lipvox.training.examples import Example
 
 _FRAMES = 30 * FRAME_RATE

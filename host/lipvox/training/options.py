@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from lipvox import limits
-from lipvox.features.front_end import AUDIO
-from lipvox.features.kinds import lip_feature
+from lipvox.frontend.encoder import AUDIO
+from lipvox.frontend.registry import lip_feature
 from lipvox.storage import PathLike
 from lipvox.training.presets import preset, table_trainer
 from lipvox_hw.contract.numbers import BYTE_MAX
@@ -20,7 +20,7 @@ class Options:
 
     preset: str = "default"
     streams: str | None = None  #: "both", "audio" or "video"
-    lips: str | None = None  #: the lip feature, one of `lipvox.features.kinds.LIP_FEATURES`
+    lips: str | None = None  #: the lip feature, one of `lipvox.frontend.registry.LIP_FEATURES`
     states: int | None = None  #: a word
     centres: int | None = None  #: a state
     band: int | None = None  #: how many states the two chains may drift apart
@@ -59,7 +59,7 @@ class Options:
             table_trainer(self.trainer)
         system = preset(self.preset)
         has_codebook = system.settings.codebook is not None
-        lips_are_symbols = lip_feature(self.lips or system.senses.lips).symbols
+        lips_are_symbols = lip_feature(self.lips or system.config.lips).symbols
         if (self.codebook or self.trainer) and not has_codebook:
             raise LipvoxError(
                 f"the {self.preset} preset has no codebook; choose --preset kubanek or makhlouf"

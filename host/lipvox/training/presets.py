@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lipvox.features.front_end import STREAMS, Senses, Streams
-from lipvox.features.kinds import listed_kind
+from lipvox.frontend.encoder import STREAMS, FrontEndConfig, Streams
+from lipvox.frontend.registry import listed_kind
 from lipvox.model.parts import Settings
 from lipvox.training.coupled import Coupling, Trained
-from lipvox.training.lesson import Learner, Lesson
+from lipvox.training.training_set import Learner, TrainingSet
 from lipvox_hw.contract.network import Centres, Tables
 
 PRESETS = {
@@ -25,16 +25,16 @@ TRAINERS = {
 }
 
 #: Improves on the estimate from a lesson's first guess.
-Trainer = Callable[[Lesson, Coupling, Trained, np.random.Generator], Trained]
+Trainer = Callable[[TrainingSet, Coupling, Trained, np.random.Generator], Trained]
 
 
 @dataclass(frozen=True)
 class Preset:
-    learner: Callable[[Lesson], Learner]
+    learner: Callable[[TrainingSet], Learner]
     #: Emissions of the size that it would learn for this many states, to see what fits a board.
     blank: Callable[[int, Settings, Streams], Centres | Tables]
     settings: Settings
-    senses: Senses
+    config: FrontEndConfig
     streams: Streams = STREAMS
 
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from lipvox.features.front_end import Senses, Streams
+from lipvox.frontend.encoder import FrontEndConfig, Streams
 from lipvox.model.parts import Settings
 from lipvox.training.distance_learner import aligned
 from lipvox.training.examples import Example
-from lipvox.training.lesson import PAUSE, Lesson
+from lipvox.training.training_set import PAUSE, TrainingSet
 from lipvox.training.vocabulary import Spans, Vocabulary, even_spans, whole_words
 
 #: Few enough for the shortest word, whose length is not known yet.
@@ -17,16 +17,18 @@ _FLAT_START = Settings(states=6)
 _ROUNDS = 10
 
 
-def word_spans(examples: Sequence[Example], senses: Senses, streams: Streams) -> Spans:
+def word_spans(examples: Sequence[Example], config: FrontEndConfig, streams: Streams) -> Spans:
     spans = even_spans(examples)
     if all(len(example.take.words) == 1 for example in examples):
         return spans
     pooled = [replace(example, take=replace(example.take, speaker=None)) for example in examples]
     vocabulary = whole_words(pooled, spans, _FLAT_START, Vocabulary())
-    lesson = Lesson(*vocabulary.said(pooled, spans), vocabulary.states, senses, streams[:1], _FLAT_START)
-    states = aligned(lesson, _ROUNDS, 0).occupancy.streams[0].state
+    dataset = TrainingSet(
+        *vocabulary.said(pooled, spans), vocabulary.states, config, streams[:1], _FLAT_START
+    )
+    states = aligned(dataset, _ROUNDS, 0).occupancy.streams[0].state
     found = []
-    for words, path in zip(lesson.said, np.split(states, lesson.bounds[1:-1]), strict=True):
+    for words, path in zip(dataset.said, np.split(states, dataset.bounds[1:-1]), strict=True):
         # Every state is visited once, in order: the runs of a path are its script's states.
         starts = np.flatnonzero(np.diff(path, prepend=-1))
         ends, spoken = np.append(starts[1:], len(path)), path[starts] != PAUSE

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lipvox.features.front_end import FrontEnd
+from lipvox.frontend.encoder import FrontEnd
 from lipvox.language.graph import WordGraph
 from lipvox.model.model import Model
 from lipvox.model.parts import Settings, States
@@ -67,5 +67,5 @@ def _blank_model(
     leaving = np.zeros((vocabulary.states, 2 * settings.band + 1, len(Move)), np.float32)
     states = States(system.blank(vocabulary.states, settings, system.streams), leaving, leaving[:, 0, 0])
     background = system.blank(1, replace(settings, centres=BACKGROUND_CENTRES), system.streams)
-    front_end = FrontEnd(system.senses, None, None)
+    front_end = FrontEnd(system.config, None, None)
     return Model(front_end, states, background, tuple(vocabulary.words), grammar, settings=settings)

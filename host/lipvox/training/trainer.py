@@ -9,18 +9,19 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from lipvox import limits
-from lipvox.features.front_end import STREAMS, named_streams
-from lipvox.features.sliding import Floats
+from lipvox.data.reading import Recordings
+from lipvox.frontend.encoder import STREAMS, named_streams
+from lipvox.frontend.sliding import Floats
 from lipvox.language.grammar import read_grammar
 from lipvox.language.graph import WordGraph
 from lipvox.language.lexicon import Lexicon, read_lexicon
 from lipvox.model.model import Model
 from lipvox.model.parts import Settings
 from lipvox.progress import Progress, quietly
-from lipvox.recordings.reading import Recordings
 from lipvox.training.calibration import calibrated
 from lipvox.training.examples import Example, listed, streams_shown, usable
-from lipvox.training.gathering import (
+from lipvox.training.lag import measured_lag, without_lag
+from lipvox.training.loading import (
     check_ignored,
     check_taught,
     command_takes,
@@ -29,12 +30,11 @@ from lipvox.training.gathering import (
     read_examples,
     room_power,
 )
-from lipvox.training.lag import measured_lag, without_lag
-from lipvox.training.lesson import Lesson
 from lipvox.training.options import Options
 from lipvox.training.presets import Preset, preset
 from lipvox.training.sentences import word_spans
 from lipvox.training.sizing import sized, supported_centres
+from lipvox.training.training_set import TrainingSet
 from lipvox.training.vocabulary import Spans, Vocabulary, from_phones, whole_words
 from lipvox_hw.errors import LipvoxError
 
@@ -45,7 +45,7 @@ def train(recordings: Recordings, options: Options | None = None, *, progress: P
     """Learn the words of a folder, a CSV list or a list of takes. Takes that are left out are logged."""
     options = options or Options()
     system = preset(options.preset)
-    senses = replace(system.senses, lips=options.lips or system.senses.lips)
+    config = replace(system.config, lips=options.lips or system.config.lips)
     streams = named_streams(options.streams) if options.streams else system.streams
     takes = command_takes(recordings, per_speaker=options.per_speaker)
     words = {word for take in takes for word in take.words}
@@ -55,12 +55,12 @@ def train(recordings: Recordings, options: Options | None = None, *, progress: P
     _check_words(words, grammar, lexicon)
     if options.not_commands:
         takes = takes + ignored_takes(options.not_commands, words)
-    room = room_power(options.noise, senses)
-    examples = read_examples(takes, senses, streams, options.board, progress)
+    room = room_power(options.noise, config)
+    examples = read_examples(takes, config, streams, options.board, progress)
     check_ignored(examples)
     check_taught(takes, examples)
     return learn(
-        examples, replace(system, senses=senses, streams=streams), options, grammar, lexicon, room, progress
+        examples, replace(system, config=config, streams=streams), options, grammar, lexicon, room, progress
     )
 
 
@@ -80,22 +80,22 @@ def learn(
     streams = streams_shown([e for e in examples if is_command(e.take.label)], system.streams)
     examples = usable(examples, streams)
     check_taught(takes, examples)
-    senses = replace(system.senses, lag=measured_lag(examples))
-    examples = [without_lag(example, senses.lag) for example in examples]
-    spans = word_spans(examples, senses, streams)
+    config = replace(system.config, lag=measured_lag(examples))
+    examples = [without_lag(example, config.lag) for example in examples]
+    spans = word_spans(examples, config, streams)
     vocabulary_for = partial(_vocabulary, examples, spans, grammar, lexicon)
     settings = _settings(system.settings, options, examples, len(streams) == len(STREAMS))
     settings = sized(settings, options, replace(system, streams=streams), grammar, vocabulary_for)
     vocabulary = vocabulary_for(settings)
     examples, said = vocabulary.said(examples, spans)
-    lesson = Lesson(examples, said, vocabulary.states, senses, streams, settings, options.seed, room)
-    learner = system.learner(lesson)
+    dataset = TrainingSet(examples, said, vocabulary.states, config, streams, settings, options.seed, room)
+    learner = system.learner(dataset)
 
     def model_from(kept: np.ndarray) -> Model:
         words, phones = tuple(vocabulary.words), tuple(vocabulary.phones)
         return Model(*learner(kept), words, grammar, phones, settings=settings)
 
-    return calibrated(lesson, model_from, progress).compacted()
+    return calibrated(dataset, model_from, progress).compacted()
 
 
 def _check_words(taught: set[str], grammar: WordGraph | None, lexicon: Lexicon | None) -> None:

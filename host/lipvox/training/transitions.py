@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lipvox.features.sliding import Floats
+from lipvox.frontend.sliding import Floats
 from lipvox_hw.contract.network import Move
 
 _USUAL_ADVANCE = 0.3

@@ -10,8 +10,8 @@ import numpy as np
 from lipvox.language.lexicon import Lexicon
 from lipvox.model.parts import Phone, Settings, Word
 from lipvox.training.examples import Example, listed
-from lipvox.training.gathering import is_command
-from lipvox.training.lesson import PAUSE, Said
+from lipvox.training.loading import is_command
+from lipvox.training.training_set import PAUSE, Said
 from lipvox_hw.errors import LipvoxError
 
 log = logging.getLogger(__name__)

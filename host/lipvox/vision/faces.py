@@ -8,7 +8,7 @@ import cv2
 from lipvox.media.chunks import Picture, Pixels
 from lipvox.vision.cascade import search_around, search_picture
 from lipvox.vision.pose import Face
-from lipvox.vision.sketch import Fit, fit_sketch
+from lipvox.vision.sketch import SketchFit, fit_sketch
 
 
 class _Search(NamedTuple):
@@ -48,7 +48,7 @@ class FaceTracker:
 
     def _forget(self, shape: tuple[int, ...]) -> None:
         self._shape = shape
-        self._last: Fit | None = None
+        self._last: SketchFit | None = None
         self._now = self._found = self._seen = self._confirmed = self._reviewed = -math.inf
         self._searched = [-math.inf] * len(SEARCHES)
 
@@ -68,7 +68,7 @@ class FaceTracker:
         self._last, self._seen = fit, now
         return fit.face
 
-    def _follow(self, grey: Pixels, last: Fit) -> Fit | None:
+    def _follow(self, grey: Pixels, last: SketchFit) -> SketchFit | None:
         fits = _fit_faces(grey, [last.face])
         steady = bool(fits) and _is_steady(fits[0], last)
         if steady:
@@ -83,7 +83,7 @@ class FaceTracker:
             fits.append(min(found, key=lambda fit: abs(fit.face.centre - last.face.centre)))
         return max(fits, key=lambda fit: fit.likeness, default=None)
 
-    def _search(self, grey: Pixels, wider_than: float = 0) -> Fit | None:
+    def _search(self, grey: Pixels, wider_than: float = 0) -> SketchFit | None:
         darkest, brightest, _, _ = cv2.minMaxLoc(grey[::8, ::8])
         if brightest - darkest < 8 * LEAST_CONTRAST:
             return None
@@ -101,21 +101,21 @@ class FaceTracker:
         return None
 
 
-def _fit_faces(grey: Pixels, guesses: list[Face]) -> list[Fit]:
+def _fit_faces(grey: Pixels, guesses: list[Face]) -> list[SketchFit]:
     """The guesses that prove to be faces. Of two in one place, the better fit stays."""
     fits = [fit for guess in guesses if _is_face(fit := fit_sketch(grey, guess), guess, grey)]
     return [fit for fit in fits if not any(_displaces(other, fit) for other in fits)]
 
 
-def _displaces(other: Fit, fit: Fit) -> bool:
+def _displaces(other: SketchFit, fit: SketchFit) -> bool:
     return other.likeness > fit.likeness and abs(other.face.centre - fit.face.centre) < fit.face.size / 2
 
 
-def _is_steady(fit: Fit, last: Fit) -> bool:
+def _is_steady(fit: SketchFit, last: SketchFit) -> bool:
     return fit.likeness > last.likeness - 0.1 and abs(fit.face.axis / last.face.axis - 1) < 0.08
 
 
-def _is_face(fit: Fit, guess: Face, grey: Pixels) -> bool:
+def _is_face(fit: SketchFit, guess: Face, grey: Pixels) -> bool:
     face = fit.face
     return (
         fit.likeness > LEAST_LIKENESS

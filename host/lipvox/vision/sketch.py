@@ -36,13 +36,13 @@ SETTLED = 0.008  #: a Newton step this short leaves an error far below a pixel
 DAMPING = 0.1
 
 
-class Fit(NamedTuple):
+class SketchFit(NamedTuple):
     face: Face
     likeness: float  #: correlation with the sketch: faces give 0.55 to 0.9
     contrast: float  #: grey levels, root mean square
 
 
-def fit_sketch(grey: Pixels, face: Face) -> Fit:
+def fit_sketch(grey: Pixels, face: Face) -> SketchFit:
     """The place near `face` that is most like the sketch."""
     probes, shading, weights = _probes()
     for _ in range(MOST_STEPS):
@@ -51,7 +51,7 @@ def fit_sketch(grey: Pixels, face: Face) -> Fit:
         readings = probes @ seen
         strength = float(readings[0])
         if strength < 1:
-            return Fit(face, 0.0, 0.0)
+            return SketchFit(face, 0.0, 0.0)
         readings /= strength
         x, y, grow, turn = _newton_step(readings[1:5], readings[5:].reshape(4, 4))
         length = math.hypot(x, y, 0.3 * grow, 0.3 * turn)  # about how far the mouth moves
@@ -60,7 +60,7 @@ def fit_sketch(grey: Pixels, face: Face) -> Fit:
         if length < SETTLED:
             break
     energy = math.sqrt(seen @ seen)
-    return Fit(face, strength / energy, energy / math.sqrt(weights @ weights))
+    return SketchFit(face, strength / energy, energy / math.sqrt(weights @ weights))
 
 
 def _newton_step(offset: NDArray, slope: NDArray) -> list[float]:

@@ -1,0 +1,1 @@
+"""Moving a camera by voice."""

@@ -1,0 +1,55 @@
+"""The commands that make gateware and put it on a board."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lipvox.apps.cli.output import print_table, tell
+from lipvox_hw.boards.known import BOARDS
+
+_STATES = 10
+
+BoardArgument = Annotated[str, typer.Argument(metavar="BOARD", help=f"{' or '.join(BOARDS)}.")]
+FolderOption = Annotated[
+    Path, typer.Option("--output", "-o", metavar="FOLDER", help="Holds a sub-folder for each board.")
+]
+
+
+def build(
+    board: BoardArgument,
+    output: FolderOption = Path("build"),
+    clock: Annotated[
+        float | None, typer.Option(metavar="MHZ", help="Run at this clock. [default: the board's usual one]")
+    ] = None,
+) -> None:
+    """Make a board's bitstream."""
+    from lipvox_hw.boards.build import build as build_bitstream
+    from lipvox_hw.boards.known import board_named
+
+    report = build_bitstream(board, output, clock_mhz=clock)
+    sizes = board_named(board).sizes
+    print_table(
+        [
+            *((name, f"{used:,} of {available:,}") for name, (used, available) in report.resources.items()),
+            ("clock", f"{report.clock_mhz:.2f} MHz"),
+            ("highest clock allowed", f"{report.reached_mhz:.2f} MHz"),
+            ("rows", f"{sizes.rows:,}"),
+            (f"words of {_STATES} states", f"{sizes.words(_STATES):,}"),
+        ]
+    )
+    print(report.bitstream)
+
+
+def flash(board: BoardArgument, output: FolderOption = Path("build")) -> None:
+    """Write the bitstream to the board's flash."""
+    from lipvox_hw.boards.flash import flash as flash_bitstream
+
+    tell(f"wrote {flash_bitstream(board, output)} to the flash; use the board with `--board auto`")
+
+
+def export(board: BoardArgument, output: FolderOption = Path("build")) -> None:
+    """Write a board's core and whole design as Verilog."""
+    from lipvox_hw.boards.export import export as export_verilog
+
+    print(*export_verilog(board, output), sep="\n")

@@ -1,0 +1,232 @@
+"""The commands that use a microphone and a camera."""
+
+import os
+import signal
+import sys
+from contextlib import ExitStack, closing
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lipvox.apps.cli.options import BoardOption, JsonOption, ModelArgument, SensitivityOption
+from lipvox.apps.cli.output import print_json
+
+if TYPE_CHECKING:
+    from lipvox.decoder.results import Heard
+    from lipvox.media.sources import Source
+
+InputOption = Annotated[
+    Path | None, typer.Option("--input", metavar="FILE", help="Take a recording in place of the devices.")
+]
+MicrophoneOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A number or part of a name, as `devices` lists them.")
+]
+CameraOption = Annotated[str, typer.Option(metavar="NAME", help="A number, a device or a stream's URL.")]
+NoCameraOption = Annotated[bool, typer.Option("--no-camera", help="Leave the camera off.")]
+PreviewOption = Annotated[bool, typer.Option(help="Show the picture, lips, level and words in a window.")]
+WakeOption = Annotated[
+    str | None, typer.Option(metavar="WORD", help="Count a command only just after this word.")
+]
+WakeSecondsOption = Annotated[float, typer.Option(min=0, help="How soon after the wake word it must start.")]
+NeedLipsOption = Annotated[
+    bool, typer.Option("--need-lips", help="Count a command only from a visibly speaking mouth.")
+]
+
+
+def record(
+    folder: Annotated[Path, typer.Argument(help="Where each word gets its sub-folder of takes.")],
+    words: Annotated[list[str], typer.Argument(help="The words; quote any with spaces.")],
+    takes: Annotated[int, typer.Option(min=1, help="How many takes each word should end up with.")] = 5,
+    input_file: InputOption = None,
+    microphone: MicrophoneOption = None,
+    camera: CameraOption = "0",
+    no_camera: NoCameraOption = False,
+    preview: PreviewOption = False,
+) -> None:
+    """Record takes of your words. Run it again to resume."""
+    from lipvox.apps.record import display, recording
+
+    _stop_cleanly_on_signals()
+    source = _source(input_file, microphone, None if no_camera else camera, paced=preview)
+    with closing(recording.record(folder, words, source, takes)) as events:
+        for saved in display.prompted(events, takes, window=preview):
+            typer.echo(saved.path)
+
+
+def listen(
+    model: ModelArgument,
+    board: BoardOption = "cpu",
+    input_file: InputOption = None,
+    microphone: MicrophoneOption = None,
+    camera: CameraOption = "0",
+    no_camera: NoCameraOption = False,
+    rest_camera: Annotated[
+        bool, typer.Option("--rest-camera", help="Close the camera while the sound is clean.")
+    ] = False,
+    need_lips: NeedLipsOption = False,
+    wake: WakeOption = None,
+    wake_seconds: WakeSecondsOption = 3.0,
+    sensitivity: SensitivityOption = None,
+    actions: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="TOML that gives each word a program to run.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Report the actions but run none.")] = False,
+    preview: PreviewOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Listen for commands, print each at once, and run its action."""
+    from lipvox.apps.actions.runner import ActionRunner
+    from lipvox.apps.actions.table import read_actions
+    from lipvox.apps.listen.listening import ListenSettings, follow
+    from lipvox.decoder.sensitivity import Sensitivity
+    from lipvox.model.model import Model
+
+    if dry_run and not actions:
+        raise typer.BadParameter("--dry-run needs --actions")
+    _stop_cleanly_on_signals()
+    loaded = Model.load(model)
+    table = read_actions(actions, loaded.labels, sentences=loaded.settings.sentences) if actions else {}
+    source = _source(input_file, microphone, None if no_camera else camera, paced=preview)
+    settings = ListenSettings(
+        board,
+        Sensitivity.parse(sensitivity),
+        wake,
+        wake_seconds,
+        need_lips=need_lips,
+        rest_camera=rest_camera,
+        pictures=preview,
+    )
+    with ExitStack() as running:
+        runner = running.enter_context(ActionRunner(table, dry_run=dry_run))
+        moments = running.enter_context(closing(follow(loaded, source, settings)))
+        if preview:
+            from lipvox.apps.listen.showing import shown
+
+            moments = running.enter_context(closing(shown(moments)))
+        for moment in moments:
+            for heard in moment.commands:
+                runner.submit(heard)
+                if as_json:
+                    _print_json(heard)
+                else:
+                    print(
+                        f"{heard.start:.2f}",
+                        heard.label,
+                        *filter(None, [heard.speaker]),
+                        sep="\t",
+                        flush=True,
+                    )
+
+
+def camera(
+    model: ModelArgument,
+    board: BoardOption = "cpu",
+    input_file: InputOption = None,
+    microphone: MicrophoneOption = None,
+    camera: CameraOption = "0",
+    no_camera: NoCameraOption = False,
+    move: Annotated[
+        list[str] | None, typer.Option(metavar="WORD=MOVE", help="Give a move to a word of another name.")
+    ] = None,
+    seconds: Annotated[
+        float, typer.Option(min=0.05, max=60, help="How long a move lasts unless stopped.")
+    ] = 1.0,
+    visca: Annotated[
+        str | None, typer.Option(metavar="URL", help="Move a real camera on this port or pyserial URL.")
+    ] = None,
+    visca_address: Annotated[int, typer.Option(min=1, max=7, help="Its place in the chain.")] = 1,
+    visca_baud: Annotated[int, typer.Option(min=1, help="Its port's speed.")] = 9600,
+    need_lips: NeedLipsOption = False,
+    wake: WakeOption = None,
+    wake_seconds: WakeSecondsOption = 3.0,
+    sensitivity: SensitivityOption = None,
+    preview: Annotated[
+        bool | None, typer.Option(help="Show the picture.", show_default="on a desktop, without --visca")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Pan, tilt and zoom by voice: left, right, up, down, zoom in, zoom out, stop, home."""
+    from lipvox.apps.camera.moves import CameraMove, assign_moves
+    from lipvox.apps.camera.viewfinder import Viewfinder
+    from lipvox.apps.camera.visca import ViscaCamera
+    from lipvox.apps.listen.listening import ListenSettings, follow
+    from lipvox.apps.listen.showing import shown
+    from lipvox.apps.preview.window import has_desktop
+    from lipvox.decoder.sensitivity import Sensitivity
+    from lipvox.model.model import Model
+
+    _stop_cleanly_on_signals()
+    loaded = Model.load(model)
+    moves = assign_moves(loaded.labels, move or [], sentences=loaded.settings.sentences)
+    if preview is None:
+        preview = not visca and (has_desktop() or not input_file)
+    source = _source(input_file, microphone, None if no_camera else camera, paced=preview or bool(visca))
+    stops = [word for word in moves if moves[word] is CameraMove.STOP]
+    settings = ListenSettings(
+        board, Sensitivity.parse(sensitivity), wake, wake_seconds, stops, need_lips, pictures=preview
+    )
+    with ExitStack() as running:
+        moments = running.enter_context(closing(follow(loaded, source, settings)))
+        viewfinder = Viewfinder(seconds)
+        if preview:
+            moments = running.enter_context(closing(shown(moments, None if visca else viewfinder)))
+        head: ViscaCamera | Viewfinder = viewfinder
+        if visca:  # entered last, so that it is the first thing to stop
+            head = running.enter_context(
+                closing(ViscaCamera(visca, seconds, address=visca_address, baud=visca_baud))
+            )
+        for moment in moments:
+            for heard in moment.commands:
+                if heard.label not in moves:
+                    continue
+                head.move(moves[heard.label])
+                if as_json:
+                    _print_json(heard, move=moves[heard.label])
+                else:
+                    typer.echo(moves[heard.label])
+
+
+def devices() -> None:
+    """List the microphones and cameras."""
+    from lipvox.media.camera import list_cameras
+    from lipvox.media.microphone import list_microphones
+
+    for kind, found in (("camera", list_cameras), ("microphone", list_microphones)):
+        lines = [f"--{kind} {number}\t{name}" for number, name in sorted(found().items())]
+        typer.echo("\n".join(lines) or f"no {kind} found", err=not lines)
+
+
+def _source(file: Path | None, microphone: str | None, camera: str | None, *, paced: bool) -> "Source":
+    from lipvox.media.devices import Devices
+    from lipvox.media.sources import Playback
+
+    if file:
+        return Playback(file, paced=paced, pictures=camera is not None)
+    # While sounddevice looks for a lost microphone, it sends whatever is written to descriptor 2 nowhere.
+    sys.stderr = os.fdopen(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace")
+    return Devices(microphone, camera)
+
+
+def _stop_cleanly_on_signals() -> None:
+    """A service manager's stop and a closed terminal must halt a moving camera as Ctrl-C does."""
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+
+
+def _print_json(heard: "Heard", **more: object) -> None:
+    words = [word._replace(start=round(word.start, 3), end=round(word.end, 3)) for word in heard.words]
+    fields = {
+        "label": heard.label,
+        "index": heard.index,
+        "start": round(heard.start, 3),
+        "end": round(heard.end, 3),
+        "time": datetime.now().astimezone().isoformat(timespec="milliseconds"),
+        "confidence": round(heard.confidence, 3),
+        "streams": heard.streams,
+        "speaker": heard.speaker,
+        "words": [word._asdict() for word in words],
+    }
+    print_json(fields | more)

@@ -1,0 +1,115 @@
+"""The commands that make and change models."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import lipvox
+from lipvox.apps.cli.options import RECORDINGS_HELP, ModelArgument, RecordingsArgument, StreamChoice
+from lipvox.apps.cli.output import check_output, progress_bars, tell
+
+if TYPE_CHECKING:
+    from lipvox.model.model import Model
+
+LipBoardOption = Annotated[
+    str,
+    typer.Option("--board", metavar="BOARD", help="Whose lip unit measures, if the lip feature uses one."),
+]
+
+
+def _file(help_text: str, metavar: str = "FILE") -> typer.models.OptionInfo:
+    return typer.Option(metavar=metavar, help=help_text, readable=False)
+
+
+def train(
+    recordings: RecordingsArgument,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
+    preset: Annotated[str, typer.Option(metavar="NAME", help="default, kubanek or makhlouf.")] = "default",
+    streams: Annotated[StreamChoice | None, typer.Option(help="[default: all that the takes hold]")] = None,
+    lips: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="dct, plain-dct, or the lip unit's shape or symbol. [default: the preset's]"
+        ),
+    ] = None,
+    states: Annotated[int | None, typer.Option(help="States a word. [default: by its duration]")] = None,
+    centres: Annotated[int | None, typer.Option(help="Centres a state. [default: by the takes]")] = None,
+    band: Annotated[int | None, typer.Option(help="States that sound and lips may drift apart.")] = None,
+    codebook: Annotated[int | None, typer.Option(help="Codebook entries, for the papers' presets.")] = None,
+    trainer: Annotated[
+        str | None, typer.Option(metavar="NAME", help="With a codebook: em, genetic or restarts.")
+    ] = None,
+    fit: Annotated[
+        str | None, typer.Option(metavar="BOARD", help="Shrink to icebreaker or ulx3s; cpu sets no limit.")
+    ] = None,
+    noise: Annotated[Path | None, _file("A recording of the room, to train against.")] = None,
+    not_commands: Annotated[Path | None, _file("Takes of things to ignore.", "RECORDINGS")] = None,
+    grammar: Annotated[Path | None, _file("The sentences that may be said, in JSGF.")] = None,
+    lexicon: Annotated[Path | None, _file("Pronunciations: words are built from shared phones.")] = None,
+    per_speaker: Annotated[bool, typer.Option("--per-speaker", help="Model each speaker apart.")] = False,
+    seed: Annotated[int, typer.Option(help="The same takes and seed give the same model.")] = 0,
+    board: LipBoardOption = "cpu",
+) -> None:
+    """Learn words from recordings."""
+    check_output(output, ".lipvox", b"model.json")
+    options = lipvox.Options(
+        preset=preset,
+        streams=streams,
+        lips=lips,
+        states=states,
+        centres=centres,
+        band=band,
+        codebook=codebook,
+        trainer=trainer,
+        fit=fit,
+        noise=noise,
+        not_commands=not_commands,
+        grammar=grammar,
+        lexicon=lexicon,
+        per_speaker=per_speaker,
+        seed=seed,
+        board=board,
+    )
+    with progress_bars() as progress:
+        model = lipvox.train(recordings, options, progress=progress)
+    _save(model, output)
+    accuracy = model.rejection.accuracy
+    if accuracy is None:
+        tell("no cross-validation: that needs two takes of a word, and five are better")
+    else:
+        tell(f"cross-validated accuracy: {accuracy:.1%}")
+
+
+def add(
+    model: ModelArgument,
+    recordings: Annotated[Path | None, typer.Argument(metavar="RECORDINGS", help=RECORDINGS_HELP)] = None,
+    lexicon: Annotated[Path | None, _file("Instead of recordings: add words by their pronunciation.")] = None,
+    word: Annotated[list[str] | None, typer.Option(help="Only this word; may be repeated.")] = None,
+    board: LipBoardOption = "cpu",
+) -> None:
+    """Teach a model more words, or the same again."""
+    if lexicon and not recordings:
+        grown = lipvox.add_pronounced(lipvox.Model.load(model), lexicon, word or ())
+    elif recordings and not lexicon:
+        with progress_bars() as progress:
+            grown = lipvox.add(
+                lipvox.Model.load(model), recordings, word or (), board=board, progress=progress
+            )
+    else:
+        raise typer.BadParameter("give either RECORDINGS or --lexicon")
+    _save(grown, model)
+
+
+def remove(model: ModelArgument, words: Annotated[list[str], typer.Argument(metavar="WORD...")]) -> None:
+    """Make a model forget words."""
+    _save(lipvox.remove(lipvox.Model.load(model), words), model)
+
+
+def _save(model: "Model", path: Path) -> None:
+    from lipvox.apps.evaluate.tables import STREAM_NAMES
+
+    model.save(path)
+    boards = " and ".join(model.boards()) or "no board (use --board cpu)"
+    words = f"{len(model.labels)} word" + "s" * (len(model.labels) > 1)
+    tell(f"{path}: {words}, by {STREAM_NAMES[model.streams]}; fits {boards}")

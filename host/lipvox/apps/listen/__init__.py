@@ -1,0 +1,1 @@
+"""Listening to devices or a file, and which commands count."""

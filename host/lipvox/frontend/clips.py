@@ -1,0 +1,129 @@
+"""From sound and pictures to sound and lip measurements. No picture is kept."""
+
+import os
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from lipvox import limits
+from lipvox.data.takes import Take
+from lipvox.frontend.encoder import VIDEO, Encoded, Encoder, FrontEnd, FrontEndConfig, Streams
+from lipvox.frontend.lip_track import LipSample
+from lipvox.frontend.registry import LipMeter, lip_feature, mouth_finder
+from lipvox.media.chunks import SAMPLE_RATE, Chunk, Picture, Samples, Sound
+from lipvox.media.files import read_sound, read_stretches
+from lipvox.scorer.interface import BoardLost, Scorer
+from lipvox.storage import PathLike
+from lipvox.vision.mouth import Mouth, MouthFinder
+from lipvox_hw.errors import LipvoxError
+
+Result = TypeVar("Result")
+
+_NOISE_SECONDS = 300
+
+
+class LipExtractor:
+    """Follows and measures the mouth in one stream."""
+
+    def __init__(self, config: FrontEndConfig, streams: Streams, board: Scorer) -> None:
+        self.mouth: Mouth | None = None  #: in the latest picture
+        self._config, self._board, self._watching = config, board, VIDEO in streams
+        self._tools: tuple[MouthFinder, LipMeter] | None = None
+
+    def sense(self, chunk: Chunk) -> Sound | LipSample | None:
+        if not isinstance(chunk, Picture):
+            return chunk
+        if not self._watching:
+            return None
+        # Made at the first picture, so that a sound file never pays for importing OpenCV.
+        config = self._config
+        self._tools = self._tools or (
+            mouth_finder(config.finder),
+            lip_feature(config.lips).meter(self._board),
+        )
+        finder, meter = self._tools
+        self.mouth = finder.find(chunk)
+        values = meter(chunk, self.mouth) if self.mouth else None
+        return None if values is None else LipSample(chunk.time, values)
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """All that is sensed of one take."""
+
+    samples: Samples
+    lips: list[LipSample]
+
+    @staticmethod
+    def of(chunks: Iterable[Chunk], extractor: LipExtractor, name: str) -> "Clip":
+        sounds, lips = [np.zeros(0, np.float32)], []
+        for chunk in chunks:
+            sensed = extractor.sense(chunk)
+            if isinstance(sensed, Sound):
+                limits.TAKE_SECONDS.check(sensed.time + len(sensed.samples) // SAMPLE_RATE, name)
+                sounds.append(sensed.samples)
+            elif sensed:
+                lips.append(sensed)
+        return Clip(np.concatenate(sounds), lips)
+
+    def encoded(self, front_end: FrontEnd, streams: Streams) -> Encoded | None:
+        encoder = Encoder(front_end, streams)
+        encoder.add(Sound(0.0, self.samples))
+        for sample in self.lips:
+            encoder.add(sample)
+        return encoder.drain(last=True, whole_take=True)
+
+
+def read_noise(path: PathLike) -> Samples:
+    """The first few minutes of a recording of noise."""
+    samples = read_sound(path, 0, _NOISE_SECONDS)
+    if len(samples) < SAMPLE_RATE // 10 or not np.ptp(samples):
+        raise LipvoxError(f"{path}: is silent or too short; record a few seconds of the noise")
+    return samples
+
+
+def read_clips(
+    takes: Sequence[Take],
+    config: FrontEndConfig,
+    streams: Streams,
+    board: Scorer,
+    digest: Callable[[Take, Clip], Result],
+) -> Iterator[tuple[Take, Result | LipvoxError]]:
+    """`digest` of each take's clip, or why it cannot be read. Each file is opened once; every core works."""
+    by_file: dict[Path, list[Take]] = defaultdict(list)
+    for take in takes:
+        by_file[take.path].append(take)
+
+    def read(path: Path) -> list[tuple[Take, Result | LipvoxError]]:
+        ordered = sorted(by_file[path], key=lambda take: take.start or 0.0)
+        stretches = read_stretches(path, [(t.start, t.end) for t in ordered], pictures=VIDEO in streams)
+        results: list[tuple[Take, Result | LipvoxError]] = []
+        for take, chunks in zip(ordered, stretches, strict=True):
+            try:
+                results.append(
+                    (take, digest(take, Clip.of(chunks, LipExtractor(config, streams, board), take.name)))
+                )
+            except BoardLost:
+                raise
+            except LipvoxError as fault:
+                results.append((take, fault))
+        return results
+
+    if VIDEO in streams and board.sizes and lip_feature(config.lips).uses_board:
+        for path in by_file:  # a link serves one thread, and the caller may be scoring on it
+            yield from read(path)
+        return
+    workers = os.cpu_count() or 1
+    pending: deque[Future[list[tuple[Take, Result | LipvoxError]]]] = deque()
+    with ThreadPoolExecutor(workers) as pool:
+        for path in by_file:
+            pending.append(pool.submit(read, path))
+            if len(pending) > 2 * workers:
+                yield from pending.popleft().result()
+        for future in pending:
+            yield from future.result()

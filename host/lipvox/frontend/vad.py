@@ -1,0 +1,51 @@
+"""Where in a take something is said."""
+
+from itertools import compress
+
+import numpy as np
+
+from lipvox.frontend.sliding import Floats, stacked
+from lipvox.frontend.spectrum import decibels, grouped
+
+_DEEPEST_DB = 35
+_ABOVE_FLOOR_DB = 4
+_LEAST_SHARE = 0.13
+#: A click is briefer than a syllable, and a breath fainter.
+_VOICED_SHARE, _SYLLABLE_FRAMES = 0.35, 8
+_GROUPS, _SMOOTHED, _LEAST_RANGE_DB = 8, 5, 6.0
+
+
+def is_audible(power: Floats) -> bool:
+    """Whether it is more than silence or steady noise, even if it is cut close and has no pause."""
+    groups = grouped(power, _GROUPS)
+    level = decibels(stacked(groups, _SMOOTHED, 1).sum(axis=1))
+    return bool(np.ptp(level, axis=0).mean() >= _LEAST_RANGE_DB)
+
+
+def loud_frames(power: Floats) -> np.ndarray:
+    """The numbers of the frames that stand out. There is always one."""
+    return _loud(_activity(power))
+
+
+def active_frames(power: Floats, longest_gap: int | None = None) -> slice:
+    """From the first frame that stands out to the last; without small bursts that lie beyond a gap."""
+    activity = _activity(power)
+    active = _loud(activity)
+    if longest_gap:
+        bursts = np.split(active, np.flatnonzero(np.diff(active) > longest_gap) + 1)
+        sizes = np.array(
+            [np.count_nonzero(activity[burst] >= _VOICED_SHARE * activity.max()) for burst in bursts]
+        )
+        active = np.concatenate(list(compress(bursts, sizes >= min(_SYLLABLE_FRAMES, sizes.max()))))
+    return slice(int(active[0]), int(active[-1]) + 1)
+
+
+def _activity(power: Floats) -> Floats:
+    """Every band counts alike, so that rumble and a ringing room, which fill few, count little."""
+    level = decibels(power)
+    floors = np.maximum(np.percentile(level, 10, axis=0) + _ABOVE_FLOOR_DB, level.max() - _DEEPEST_DB)
+    return np.maximum(level - floors, 0).mean(axis=1)
+
+
+def _loud(activity: Floats) -> np.ndarray:
+    return np.flatnonzero(activity >= _LEAST_SHARE * activity.max())

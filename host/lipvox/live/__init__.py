@@ -1,1 +1,0 @@
-"""Live use: recording takes, listening, and acting on what is heard."""

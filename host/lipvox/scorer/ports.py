@@ -1,0 +1,86 @@
+"""Finding and opening the serial port of a board."""
+
+import errno
+import sys
+from contextlib import suppress
+
+import serial
+from serial.tools import list_ports
+from serial.tools.list_ports_common import ListPortInfo
+
+from lipvox.scorer.connection import SILENCE_SECONDS
+from lipvox.scorer.interface import BoardLost
+from lipvox_hw.contract.protocol import BAUD
+from lipvox_hw.errors import LipvoxError
+
+# Opening wraps only some of its errors in SerialException, which is an OSError.
+_OPEN_ERRORS: tuple[type[Exception], ...] = (OSError,)
+if sys.platform != "win32":
+    import termios
+
+    _OPEN_ERRORS += (termios.error,)
+
+serial.protocol_handler_packages.append("lipvox_sim")
+
+#: USB vendor and product of the iCEBreaker's and the ULX3S's bridge. Many other devices have the same.
+FT2232H, FT231X = (0x0403, 0x6010), (0x0403, 0x6015)
+_BOARD_NAMES = "icebreaker", "ulx3s"
+_WRITE_SECONDS = 5
+_WINDOWS_BUFFER_BYTES = 1 << 17
+
+
+def open_port(name: str) -> serial.SerialBase:
+    """`name` is "sim", "auto", a serial port or a pyserial URL."""
+    url = find_port() if name == "auto" else "sim://" if name == "sim" else name
+    try:
+        port = serial.serial_for_url(
+            url,
+            baudrate=BAUD,
+            timeout=SILENCE_SECONDS,
+            write_timeout=None if "://" in url else _WRITE_SECONDS,  # rfc2217:// refuses one
+            exclusive=True,
+        )
+    except _OPEN_ERRORS as error:
+        raise BoardLost(_why_closed(url, error)) from error
+    except ValueError as error:
+        raise LipvoxError(f"cannot use {url} ({error}): name cpu, sim, auto or a serial port") from error
+    # Linux: cut the FTDI latency timer from 16 ms to 1. Other systems and other drivers cannot.
+    with suppress(AttributeError, NotImplementedError, ValueError):
+        port.set_low_latency_mode(True)
+    with suppress(AttributeError):
+        port.set_buffer_size(_WINDOWS_BUFFER_BYTES)
+    return port
+
+
+def find_port() -> str:
+    """The one port that looks like a board's. Nothing is opened: a stranger's device is never probed."""
+    bridges = [port for port in list_ports.comports() if _is_uart(port)]
+    named = [port for port in bridges if any(name in str(port.product).lower() for name in _BOARD_NAMES)]
+    devices = sorted(port.device for port in named or bridges)
+    if not devices:
+        raise BoardLost("no iCEBreaker or ULX3S found on USB: plug one in, name its port, or use --board sim")
+    if len(devices) > 1:
+        raise LipvoxError(f"{len(devices)} ports may be boards ({', '.join(devices)}): name one with --board")
+    return devices[0]
+
+
+def _is_uart(port: ListPortInfo) -> bool:
+    if (port.vid, port.pid) != FT2232H:
+        return (port.vid, port.pid) == FT231X
+    # Only its second channel is the UART. Linux marks that in the location, macOS in the device's name,
+    # and Windows in the serial number, if there is one.
+    if port.location is None:
+        return not str(port.serial_number).endswith("A")
+    return (port.location if ":" in port.location else port.device).endswith(("1", "B"))
+
+
+def _why_closed(url: str, error: Exception) -> str:
+    number = getattr(error, "errno", None)
+    # On Windows pyserial keeps only the text of the cause, and a port in use is "access denied".
+    if number in (errno.EBUSY, errno.EWOULDBLOCK) or "PermissionError(" in str(error):
+        return f"{url} is busy: close the other program that has it open"
+    if number in (errno.EACCES, errno.EPERM):
+        return f"no permission to open {url}: join its group (usually dialout) and log in again"
+    if number in (errno.ENOENT, errno.ENODEV, errno.ENXIO) or "FileNotFoundError(" in str(error):
+        return f"there is no port {url}: plug the board in, or name cpu, sim, auto or another port"
+    return f"cannot open {url} as a serial port ({error}): name cpu, sim, auto or another port"
