@@ -1,7 +1,5 @@
 """Blocks that some FPGAs have as hard macros. A platform offers one with a method, as for Amaranth's own."""
 
-from typing import Any
-
 from amaranth import Module, Signal
 from amaranth.lib import memory, wiring
 from amaranth.lib.wiring import In, Out
@@ -14,7 +12,7 @@ class Multiplier(wiring.Component):
         self.latency = latency
         super().__init__({"a": In(a_bits), "b": In(b_bits), "product": Out(a_bits + b_bits)})
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         if hasattr(platform, "get_multiplier"):
             return platform.get_multiplier(self)
         m = Module()
@@ -42,7 +40,7 @@ class SinglePortRam(wiring.Component):
         self._depth = depth
         super().__init__()
 
-    def elaborate(self, platform: Any) -> Module:
+    def elaborate(self, platform: object) -> Module:
         if hasattr(platform, "get_single_port_ram"):
             return platform.get_single_port_ram(self)
         m = Module()

@@ -50,7 +50,7 @@ BREAKAGES = {
     ),
     "the later way wins ties": (Pipeline, "lesser", _later_way_wins_ties, "ties"),
     "one square is wrong": (emission, "_SQUARES", emission._SQUARES ^ 1 << 8 * 13 + 4, "distances"),
-    "a restart keeps the paths": (stores, "_unless_restart", lambda command, cells: cells, "distances"),
+    "a restart keeps the paths": (stores, "_unless_restart", lambda restart, cells: cells, "distances"),
 }
 
 

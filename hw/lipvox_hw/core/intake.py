@@ -20,7 +20,7 @@ def _shift_in(m: Module, register: Value, byte: Value, enable: Value) -> None:
 
 
 class ImageIntake(wiring.Component):
-    """Deals an image's rows out to the lanes, a byte every other cycle.
+    """Deals an image's rows out to the lanes, a byte every other cycle. Latency: 1 cycle.
 
     Members
     -------
@@ -94,6 +94,7 @@ class ImageIntake(wiring.Component):
 class FrameIntake(wiring.Component):
     """Collects one frame at a time. Its symbols come first, and may arrive while the last frame drains.
 
+    Latency: 1 cycle from a symbol's byte to `load`, and from the last byte to `waiting`.
     A message that ends within a frame still has that frame scored, so that its reply ends too.
 
     Members

@@ -12,7 +12,7 @@ _PART_BYTES = byte_count(REPLY_NODE)
 
 
 class ReplyWriter(wiring.Component):
-    """A byte every other cycle at most, so that no path runs from `replies.ready` into the core."""
+    """Latency: 2 cycles, then a byte every other cycle, so that no path runs from `ready` into the core."""
 
     parts: In(stream.Signature(ReplyPart))
     replies: Out(messages())

@@ -1,9 +1,9 @@
 """The coupled Viterbi step for the three cells of one row."""
 
 from dataclasses import dataclass
-from typing import Any
+from operator import ne, or_, sub
 
-from amaranth import Cat, Const, Mux, Value
+from amaranth import Cat, Mux, Value
 from amaranth.lib import data
 
 from lipvox_hw.contract.layouts import FIRST_WAYS, WAYS
@@ -33,61 +33,62 @@ class Row:
     video: Timed
 
 
-def next_cells(p: Pipeline, command: Any, row: Row) -> Timed:
-    """The row's `Cells` after this frame."""
+def next_cells(p: Pipeline, command: data.View, row: Row) -> Timed:
+    """The row's `Cells` after this frame. Latency: 4 cycles from the emissions, or 5 at six a row."""
     emissions = _emissions(p, command, row)
     behind = p.previous("behind", row.cells, row.scored)
-    closed = p.light("closed", lambda first: first | ~command.settings.band, row.first)
+    closed = p.light("closed", or_, row.first, ~command.settings.band)
     fields = []
     for lead in _LEADS:
         ways = [_way_in(p, row, behind, lead, move) for way_lead, move in WAYS if way_lead == lead]
         arrival, age = _best_way(p, ways)
         total = p.stage("total", _plus_emission, arrival, emissions[lead])
         score = p.stage("score", _saturated, total, *[closed] * abs(lead), inverted=bool(lead))
-        young = p.light("young", lambda frames: frames != AGE_MAX, age)
-        fields += [score, p.stage("age", lambda frames, step: (frames + step)[:AGE_BITS], age, young)]
-    return p.wire(lambda *bits: Cells(Cat(bits)), *fields)
+        young = p.light("young", ne, age, AGE_MAX)
+        fields += [score, p.sum("age", age, young, AGE_BITS)]
+    return p.wire(Cat, *fields).through(Cells)
 
 
-def _emissions(p: Pipeline, command: Any, row: Row) -> dict[int, Timed]:
+def _emissions(p: Pipeline, command: data.View, row: Row) -> dict[int, Timed]:
     """Each cell's emission less the frame's offset, modulo 2**_SUM_BITS."""
-    audio = p.light("audio", lambda loop, cost: Mux(loop, command.filler_cost, cost), row.filler, row.audio)
-    audio = p.stage("audio_less_offset", lambda cost: (cost - command.offset)[:_SUM_BITS], audio)
-    video = p.stage("video", lambda loop, cost: Mux(loop, 0, cost), row.filler, row.video)
+    audio = p.light("audio", Mux, row.filler, command.filler_cost, row.audio)
+    audio = p.register("audio_less_offset", p.wire(sub, audio, command.offset)[:_SUM_BITS])
+    video = p.stage("video", Mux, row.filler, 0, row.video)
     pairs = {
         0: (audio, video),
         1: (audio, p.previous("video_behind", video, row.scored)),
         -1: (p.previous("audio_behind", audio, row.scored), video),
     }
-    return {lead: p.stage("emission", lambda a, v: (a + v)[:_SUM_BITS], *pairs[lead]) for lead in _LEADS}
+    return {lead: p.sum("emission", *pairs[lead], _SUM_BITS) for lead in _LEADS}
 
 
 def _way_in(p: Pipeline, row: Row, behind: Timed, lead: int, move: Move) -> list[Timed]:
     """The score and age with which one move arrives. A top bit, set if its origin is dead, makes it lose."""
     rows_back, from_lead = origin(lead, move)
-    cell = (behind if rows_back else row.cells).part(lambda cells: cells[from_lead])
-    score, age = cell.part(lambda it: it.score), cell.part(lambda it: it.age)
-    index = WAYS.index((lead, move))
-    cost = row.ways.part(lambda ways: ways.word_select(index, TRANSITION_BITS).shift_left(TRANSITION_SHIFT))
+    cell = (behind if rows_back else row.cells)[from_lead]
+    score, age = cell["score"], cell["age"]
+    steps = row.ways[WAYS.index((lead, move)) * TRANSITION_BITS :][:TRANSITION_BITS]
+    cost = steps.through(Value.shift_left, TRANSITION_SHIFT)
     if (lead, move) == (0, Move.BOTH):
-        entry = row.ways.part(lambda ways: FirstWays(ways[: FirstWays.size]).entry)
+        entry = row.ways[: FirstWays.size].through(FirstWays)["entry"]
         score = p.stage("entering", Mux, row.first, row.source_score, score)
         cost = p.light("entry", Mux, row.first, entry, cost)
-        age = p.wire(lambda first, old: Mux(first, Const(0, AGE_BITS), old), row.first, age)
+        age = p.wire(Mux, row.first, 0, age)
     barred = [row.filler] if (lead, move) == (0, Move.STAY) else []
-    return [
-        p.wire(lambda s, c, *bar: Cat(s + c, Cat(s == DEAD, *bar).any()), score, cost, *barred),
-        age,
-    ]
+    return [p.wire(_plus_transition, score, cost, *barred), age]
 
 
 def _best_way(p: Pipeline, ways: list[list[Timed]], *, inverted: bool = False) -> list[Timed]:
     if len(ways) == 1:
         [[score, age]] = ways
-        return [p.stage("way", lambda it: it, score, inverted=inverted), age]
+        return [p.register("way", score, inverted=inverted), age]
     half = -(-len(ways) // 2)
     first, second = _best_way(p, ways[:half]), _best_way(p, ways[half:], inverted=True)
     return p.lesser("arrival", first, second, inverted=inverted)
+
+
+def _plus_transition(score: Value, cost: Value, *barred: Value) -> Value:
+    return Cat(score + cost, Cat(score == DEAD, *barred).any())
 
 
 def _plus_emission(arrival: Value, emission: Value) -> Value:
