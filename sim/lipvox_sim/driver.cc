@@ -1,5 +1,6 @@
 // Clocks the three parts of `ByteChip`, which Yosys wrote as C++, and moves bytes to and from them.
-// `virtual_chip.py` is the caller.
+// `virtual_chip.py` is the caller. CXXRTL's `wire`, `memory::update`, `shift_uu`, `prev_` clocks and port
+// names are no stable interface, so pyproject.toml pins Yosys. Run tests/test_virtual_board.py to move it.
 
 #include <cxxrtl/cxxrtl.h>
 
