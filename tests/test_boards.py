@@ -1,5 +1,6 @@
 """Building, flashing and exporting, with the real tools wherever no board is needed."""
 
+import json
 import os
 import re
 import subprocess
@@ -7,18 +8,19 @@ import sys
 from dataclasses import asdict
 
 import pytest
-from amaranth import ClockDomain, Instance, Module, Signal
+from amaranth import Cat, ClockDomain, Fragment, Instance, Module, Signal
 from amaranth.lib import io
 
 from harness import run_bench
 from lipvox_hw import toolchain
 from lipvox_hw.boards import build
 from lipvox_hw.boards.export import export
-from lipvox_hw.boards.flash import flash
 from lipvox_hw.boards.known import BOARDS, board_named
+from lipvox_hw.boards.sdf import longest_path_ns
 from lipvox_hw.boards.top import Top
 from lipvox_hw.contract.sizes import ICEBREAKER, SIZES
 from lipvox_hw.errors import LipvoxError
+from lipvox_hw.primitives import Multiplier
 
 CONFLICT = r"""
 module \conflict
@@ -161,30 +163,52 @@ def test_the_exported_core_equals_the_golden_model(tmp_path):
     )
 
 
-@pytest.fixture
-def loader(tmp_path, monkeypatch):
-    """A stand-in for openFPGALoader, which notes its arguments and exits with LOADER_STATUS."""
-    if os.name == "nt":
-        pytest.skip("the stand-in is a shell script")
-    program = tmp_path / "openFPGALoader"
-    program.write_text('#!/bin/sh\nprintf "%s\\n" "$@" > "$0.arguments"\nexit ${LOADER_STATUS:-0}\n')
-    program.chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    return program
+def test_paths_are_timed_from_a_multiplier_to_the_next_register():
+    sdf = r"""
+    (CELL (CELLTYPE "top") (INSTANCE )
+      (INTERCONNECT mac\$1/O_0 sum/I1 (1:2:1000) (1:2:1000))
+      (INTERCONNECT mac\$1/O_0 kept/I2 (1:2:50) (1:2:50))
+      (INTERCONNECT sum/COUT kept/I3 (1:2:600) (1:2:600)) (INTERCONNECT kept/O sum/I1 (1:2:9000) (1:2:9000)))
+    (CELL (CELLTYPE "DSP") (INSTANCE mac\$1) (IOPATH CLK O_0 (100:100:100) (100:100:100)))
+    (CELL (CELLTYPE "LC") (INSTANCE sum) (IOPATH I1 COUT (1:2:70) (1:2:70)))
+    (CELL (CELLTYPE "LC") (INSTANCE kept) (IOPATH CLK O (1:2:500) (1:2:500))
+      (SETUPHOLD (posedge I2) (posedge CLK) (1:2:900) (0:0:0))
+      (SETUPHOLD (posedge I3) (posedge CLK) (1:2:8) (0:0:0)))
+    """
+    assert longest_path_ns(sdf, "DSP") == 1.678
 
 
-def test_flash_writes_and_verifies_the_flash(tmp_path, old_bitstream, loader):
-    flash("icebreaker", tmp_path)
-    arguments = loader.with_suffix(".arguments").read_text().splitlines()
-    assert arguments == ["--board", "ice40_generic", "--write-flash", "--verify", str(old_bitstream)]
+class MultiplierTop(Top):
+    """Its slowest path starts at a multiplier."""
+
+    def elaborate(self, board):
+        m = Module()
+        m.domains.sync = domain = ClockDomain(reset_less=True)
+        core_clock, total = Signal(), Signal(32)
+        board.add_pll(m, board.request(board.default_clk, dir="-"), core_clock)
+        m.submodules.led = led = io.Buffer("o", board.request("led", dir="-"))
+        m.submodules.multiplier = multiplier = Multiplier(16, 16, latency=3)
+        m.d.comb += [
+            domain.clk.eq(core_clock),
+            Cat(multiplier.a, multiplier.b).eq(total),
+            led.o.eq(total[-1]),
+        ]
+        m.d.sync += total.eq(multiplier.product + multiplier.product.rotate_left(1) + 1)
+        return m
 
 
-def test_flash_says_what_is_wrong(tmp_path, old_bitstream, loader, monkeypatch):
-    with pytest.raises(LipvoxError, match="run `lipvox build ulx3s` first"):
-        flash("ulx3s", tmp_path)
-    monkeypatch.setenv("LOADER_STATUS", "1")
-    with pytest.raises(LipvoxError, match="check that the icebreaker is plugged in"):
-        flash("icebreaker", tmp_path)
-    loader.unlink()
-    with pytest.raises(LipvoxError, match="install your system's package"):
-        flash("icebreaker", tmp_path)
+def test_a_multipliers_paths_need_the_slack_that_nextpnr_leaves_out(tmp_path, monkeypatch):
+    monkeypatch.setattr(build, "Top", MultiplierTop)
+    report = build.build("icebreaker", tmp_path, clock_mhz=48)
+    [clock] = json.loads((tmp_path / "icebreaker/route.json").read_text())["fmax"].values()
+    assert 1000 / report.reached_mhz - 1000 / clock["achieved"] == pytest.approx(1.92 - 0.1, abs=0.02)
+
+
+def test_the_ulx3s_holds_gpio0_high_on_every_revision():
+    board = board_named("ulx3s")
+    for site in "L2", "F1":
+        [pin] = re.findall(rf'LOCATE COMP "(\w+)" SITE "{site}"', board.constraints("pins"))
+        assert pin.startswith("esp32")
+    m = Module()
+    board.add_extras(m)
+    assert [drive.rhs.value for drive in Fragment.get(m, board).statements["comb"]] == [1, 1]

@@ -252,3 +252,15 @@ def test_each_design_is_built_once_however_many_ask(empty_cache, monkeypatch):
     with ThreadPoolExecutor(4) as pool:
         libraries = set(pool.map(compiler.chip_library, [ICEBREAKER, replace(ICEBREAKER, depth=64)] * 4))
     assert len(libraries) == len(built) == 2
+
+
+def test_an_import_library_does_not_replace_the_virtual_board(empty_cache, tmp_path, monkeypatch):
+    """On Windows clang writes one beside its output, with the suffix ".lib"."""
+    script = tmp_path / "clang.py"
+    script.write_text(
+        "import pathlib, sys; output = pathlib.Path(sys.argv[-1]); "
+        "output.write_text('board'); output.with_suffix('.lib').write_text('imports')"
+    )
+    monkeypatch.setenv("CXX", f"{sys.executable} {script}")
+    monkeypatch.setattr(compiler, "run_tool", lambda *_: "")
+    assert compiler.chip_library(ICEBREAKER).read_text() == "board"

@@ -26,12 +26,14 @@ _DRIVER = Path(__file__).with_name("driver.cc")
 _SCRIPT = "read_rtlil {0}.il; hierarchy -top {0}; proc; flatten; opt -purge; write_cxxrtl -g0 {0}.cc"
 _FLAGS = ["-std=c++14", "-O2", "-DNDEBUG", "-DCXXRTL_NDEBUG", "-shared", "-fvisibility=hidden"]
 _FLAGS += ["-static"] if os.name == "nt" else ["-fPIC"]
+# On Windows clang also writes an import library, under the same name with ".lib".
+_SUFFIX = ".dll" if os.name == "nt" else ".so"
 
 
 def chip_library(sizes: CoreSizes, fifo_bytes: int = FIFO_BYTES) -> Path:
     """The compiled `ByteChip`. Only one process builds it; the others wait."""
     cache = user_cache_path("lipvox", appauthor=False, ensure_exists=True)
-    library = cache / f"chip-{_fingerprint(sizes, fifo_bytes)}.{'dll' if os.name == 'nt' else 'so'}"
+    library = cache / f"chip-{_fingerprint(sizes, fifo_bytes)}{_SUFFIX}"
     with FileLock(library.with_suffix(".lock")):
         if not library.exists():
             compiler = _compiler()
@@ -72,7 +74,7 @@ def _build(sizes: CoreSizes, fifo_bytes: int, compiler: list[str], folder: Path)
         (folder / f"{name}.il").write_text(rtlil.convert(part, name=name, emit_src=False), encoding="utf-8")
         run_tool("yosys", ["-q", "-p", _SCRIPT.format(name)], folder)
     headers = yosys_file("include/backends/cxxrtl/runtime")
-    command = [*compiler, *_FLAGS, "-I.", f"-I{headers}", str(_DRIVER), "-o", "chip.lib"]
+    command = [*compiler, *_FLAGS, "-I.", f"-I{headers}", str(_DRIVER), "-o", f"chip{_SUFFIX}"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     if done.returncode:
         lines = done.stderr.splitlines() or [f"status {done.returncode}"]
@@ -80,4 +82,4 @@ def _build(sizes: CoreSizes, fifo_bytes: int, compiler: list[str], folder: Path)
         raise LipvoxError(
             f"{compiler[0]} failed on the virtual board ({cause}): name another compiler in CXX"
         )
-    return folder / "chip.lib"
+    return folder / f"chip{_SUFFIX}"

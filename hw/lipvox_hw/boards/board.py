@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from importlib import resources
+from pathlib import Path
 from typing import Any, ClassVar
 
 from amaranth import Module, Value
@@ -29,6 +30,9 @@ class Board(ABC):
     sizes: ClassVar[CoreSizes]
     fifo_bytes: ClassVar[int]
     loader_name: ClassVar[str]  #: the board's name in openFPGALoader
+    usb_id: ClassVar[tuple[int, int]] = 0x0403, 0x6010  #: its bridge's vendor and product: here an FT2232H
+    loader_heeds_serial: ClassVar[bool] = True  #: openFPGALoader does for JTAG, but not for SPI
+    windows_loader: ClassVar[str | None] = None  #: the command that Windows needs in place of openFPGALoader
     seeds: ClassVar[tuple[int, ...]]  #: placements to try, until one meets timing
     leds: ClassVar[tuple[str, ...]]  #: which field of the link's status each LED shows
 
@@ -67,6 +71,10 @@ class Board(ABC):
     @abstractmethod
     def pack_arguments(self, bitstream: str) -> list[str]:
         """From top.routed to the bitstream."""
+
+    def highest_mhz(self, reported_mhz: float, folder: Path) -> float:
+        """The clock that the design routed in `folder` allows, if the router's figure needs correcting."""
+        return reported_mhz
 
     def add_extras(self, m: Module) -> None:  # noqa: B027
         """Drive whatever else this board needs driven."""

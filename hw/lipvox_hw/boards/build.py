@@ -114,4 +114,4 @@ def _route(board: Any, seed: int, folder: Path) -> tuple[float, dict[str, list[i
     resources = {
         name: [cells[cell]["used"], cells[cell]["available"]] for cell, name in board.resource_names.items()
     }
-    return min(clock["achieved"] for clock in report["fmax"].values()), resources
+    return board.highest_mhz(min(clock["achieved"] for clock in report["fmax"].values()), folder), resources

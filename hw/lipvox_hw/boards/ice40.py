@@ -1,13 +1,17 @@
 """The iCE40 UltraPlus family: its PLL, SPRAM and multipliers, and the IceStorm tools."""
 
+from pathlib import Path
 from typing import Any, ClassVar
 
 from amaranth import Cat, ClockSignal, Const, Instance, Module, Signal, Value
 from amaranth.vendor import LatticeICE40Platform
 
 from lipvox_hw.boards.board import Board
+from lipvox_hw.boards.sdf import longest_path_ns
 from lipvox_hw.primitives import Multiplier, SinglePortRam
 
+#: From the clock to a multiplier's registered output, in IceStorm's timings. nextpnr reckons with 0.1.
+MAC_OUTPUT_NS = 1.92
 _MAC_UNUSED_INPUTS = (
     "AHOLD BHOLD CHOLD DHOLD IRSTTOP IRSTBOT ORSTTOP ORSTBOT OLOADTOP OLOADBOT "
     "ADDSUBTOP ADDSUBBOT OHOLDTOP OHOLDBOT CI"
@@ -26,6 +30,7 @@ class UltraPlusBoard(Board, LatticeICE40Platform):
     router, packer = "nextpnr-ice40", "icepack"
     constraint_suffix, bitstream_suffix = ".pcf", ".bin"
     constraint_option = "add_constraints"
+    loader_heeds_serial = False
     resource_names: ClassVar = {
         "ICESTORM_LC": "logic cells",
         "ICESTORM_RAM": "block RAMs",
@@ -61,7 +66,12 @@ class UltraPlusBoard(Board, LatticeICE40Platform):
 
     def route_arguments(self) -> list[str]:
         device = f"--{self.device.removeprefix('iCE40').lower()}"
-        return [device, "--package", self.package.lower(), "--pcf", "top.pcf", "--asc", "top.routed"]
+        files = ["--pcf", "top.pcf", "--asc", "top.routed", "--sdf", "top.sdf"]
+        return [device, "--package", self.package.lower(), *files]
+
+    def highest_mhz(self, reported_mhz: float, folder: Path) -> float:
+        onward_ns = longest_path_ns((folder / "top.sdf").read_text(encoding="utf-8"), "ICESTORM_DSP")
+        return min(reported_mhz, 1000 / (MAC_OUTPUT_NS + onward_ns))
 
     def pack_arguments(self, bitstream: str) -> list[str]:
         return ["top.routed", bitstream]

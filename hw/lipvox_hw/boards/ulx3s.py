@@ -12,10 +12,15 @@ class Ulx3s(Ecp5Board, ULX3S_85F_Platform):
     sizes = ULX3S
     fifo_bytes = 8192
     loader_name = "ulx3s"
+    usb_id = 0x0403, 0x6015  # an FT231X
+    windows_loader = "fujprog -j flash"
     seeds = (1, 2)
     leds = ("fault", "busy", "loaded", "greeted")
 
     def add_extras(self, m: Module) -> None:
-        # Left floating, this pin can make the ESP32 reboot the board.
-        m.submodules.esp32_gpio0 = gpio0 = io.Buffer("o", self.request("esp32", dir="-").gpio0)
-        m.d.comb += gpio0.o.eq(1)
+        # Left floating, the ESP32's GPIO0 can reboot the board. It is on L2 before revision 3.1.6 and on F1
+        # from then on. Before, F1 enables the ESP32 and is pulled up anyway; after, L2 is a spare GPIO.
+        esp32 = self.request("esp32", dir="-")
+        for name in "gpio0", "en":
+            m.submodules[f"esp32_{name}"] = pin = io.Buffer("o", getattr(esp32, name))
+            m.d.comb += pin.o.eq(1)

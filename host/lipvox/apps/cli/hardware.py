@@ -41,11 +41,18 @@ def build(
     print(report.bitstream)
 
 
-def flash(board: BoardArgument, output: FolderOption = Path("build")) -> None:
+def flash(
+    board: BoardArgument,
+    output: FolderOption = Path("build"),
+    port: Annotated[
+        str | None,
+        typer.Option("--port", metavar="PORT", help="Its serial port, if USB does not name the board."),
+    ] = None,
+) -> None:
     """Write the bitstream to the board's flash."""
-    from lipvox_hw.boards.flash import flash as flash_bitstream
+    from lipvox.scorer.flashing import flash_and_confirm
 
-    tell(f"wrote {flash_bitstream(board, output)} to the flash; use the board with `--board auto`")
+    tell(f"the {board} now runs lipvox: use it with `--board {flash_and_confirm(board, output, port)}`")
 
 
 def export(board: BoardArgument, output: FolderOption = Path("build")) -> None:
