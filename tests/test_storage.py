@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from lipvox.storage import write_bytes
+from lipvox.storage import write_bytes, writing
 from lipvox_hw.errors import LipvoxError
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits, modes and links")
@@ -22,10 +22,19 @@ def run(program, path):
     return subprocess.run(command, capture_output=True, text=True)
 
 
-def test_a_kill_leaves_the_earlier_file(earlier):
+def test_a_kill_leaves_the_earlier_file_and_the_next_run_clears_its_draft(earlier):
     program = "with writing(sys.argv[1]) as file: file.write(b'half'); file.flush(); os._exit(9)"
     assert run(program, earlier).returncode == 9
-    assert earlier.read_bytes() == b"earlier"
+    assert earlier.read_bytes() == b"earlier" and len(list(earlier.parent.iterdir())) == 2
+    write_bytes(earlier, b"later")
+    assert list(earlier.parent.iterdir()) == [earlier]
+
+
+def test_a_draft_that_is_still_being_written_is_not_cleared(earlier):
+    with writing(earlier) as file:
+        file.write(b"later")
+        assert run("write_bytes(sys.argv[1], b'other')", earlier.with_name("other")).returncode == 0
+    assert earlier.read_bytes() == b"later"
 
 
 @posix
@@ -68,7 +77,7 @@ def test_links_and_permissions_survive(earlier):
 
 
 def test_an_impossible_place_is_named(tmp_path):
-    with pytest.raises(LipvoxError, match="model: no such file or directory"):
+    with pytest.raises(LipvoxError, match="model: there is no folder"):
         write_bytes(tmp_path / "absent" / "model", b"")
     with pytest.raises(LipvoxError, match="is a folder"):
         write_bytes(tmp_path, b"")

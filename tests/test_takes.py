@@ -39,6 +39,43 @@ def test_a_folder_gives_its_takes_and_nothing_else(tmp_path, caplog):
     assert [take.path for take in found] == [tmp_path / name for name in takes]
     assert [take.label for take in found] == ["go left", "go left", "stój", "stój", "يمين", "停止"]
     assert "photos: holds no sound or video files" in caplog.text
+    assert "room.wav: not in the folder of any word" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("layout", "named"),
+    [
+        ({"left/01": "left", "left/day2/01": "left", "up/2026-03-01/01": "up"}, None),
+        ({"speaker1/left/01": "left", "speaker2/day 1/up/01": "up", "up/Speaker_3/01": "up"}, None),
+        ({"day1/01": "day1", "day1/day2/01": "day1"}, None),
+        ({"left_01": "left", "left (2)": "left", "03 zoom in": "zoom in", "up": "up"}, None),
+        ({"01": "words", "words-2": "words"}, None),
+        ({"left/01": "left", "left 2": "left", "room": None}, "room.wav: not in the folder"),
+        ({"left/01": "left", "left/bad/01": None, "anna/up/01": None}, "up and 1 more: it is not plain"),
+    ],
+)
+def test_other_layouts_are_read_where_plain_and_otherwise_named(tmp_path, caplog, layout, named):
+    words = {touch(tmp_path / "words" / f"{name}.wav"): word for name, word in layout.items()}
+    takes = read_takes(tmp_path / "words")
+    assert {take.path: take.label for take in takes} == {path: word for path, word in words.items() if word}
+    assert named in caplog.text if named else not caplog.text
+
+
+@pytest.mark.parametrize(
+    "layout", ["anna/left/1 bob/left/1", "IMG_0412 VID_0413", "memo1 memo2", "0_anna_1 1_anna_1x", "1 2"]
+)
+def test_a_layout_that_could_be_misread_is_refused(tmp_path, layout):
+    for name in layout.split():
+        touch(tmp_path / f"{name}.wav")
+    with pytest.raises(LipvoxError, match=r"name each person's folder|give each word a sub-folder"):
+        read_takes(tmp_path)
+
+
+def test_several_folders_and_lists_are_each_read_once(tmp_path):
+    touch(tmp_path / "all/speaker1/left/1.wav")
+    listed(tmp_path, "path,label,start\na.wav,go,-0.0\n")
+    takes = read_takes([tmp_path / "all", str(tmp_path / "list.csv"), tmp_path / "all"])
+    assert [(t.label, t.speaker, t.start) for t in takes] == [("left", "speaker1", None), ("go", None, 0)]
 
 
 def test_takes_without_word_folders_are_explained(tmp_path):

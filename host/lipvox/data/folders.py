@@ -1,6 +1,8 @@
-"""A folder with one sub-folder of takes for each word."""
+"""A folder of takes, whose words are named by its sub-folders or its files."""
 
 import logging
+import re
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from lipvox.data.takes import Take
@@ -19,24 +21,74 @@ MEDIA_SUFFIXES = frozenset(
     for name in names.split()
 )
 _SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
+_DEEPEST = 3
+#: Only names tell word/sitting/take from person/word/take. These are plainly not words.
+_PERSON = re.compile(r"(speaker|person|talker|user|spk)[ _-]?\d+", re.I)
+_SITTING = re.compile(r"(day|week|session|sitting|batch|takes?|mic)[ _-]?\d+|\d{4}-?\d\d-?\d\d.*", re.I)
+#: "left", "left_01", "left (2)" or "01 left", but not a camera's "IMG_0412".
+_NAMED = re.compile(r"(?:\d{1,3}[ _-]+)?(?P<word>\D+?)(?:[ _-]*\(?\d{1,3}\)?)?")
+_LAYOUT = "give each word a sub-folder of sound or video files"
 
 
 def read_folder(folder: Path) -> list[Take]:
-    takes = []
-    for entry in _entries(folder):
-        if entry.is_dir():
-            files = media_files(entry)
-            if not files:
-                log.warning("%s: holds no sound or video files, so it is not a word", entry)
-            takes += [Take(file, (checked_word(entry.name, entry),)) for file in files]
-    if not takes:
-        raise LipvoxError(f"{folder}: no takes; give each word a sub-folder of sound or video files")
-    return takes
+    """The takes whose word is plain. Any other recordings are named."""
+    takes, unclear = [], []
+    for entry in filter(Path.is_dir, _entries(folder)):
+        filled = dict(_filled(entry, _DEEPEST))
+        if not filled:
+            log.warning("%s: holds no sound or video files, so it is not a word", entry)
+        for place, files in filled.items():
+            names = place.relative_to(folder).parts
+            words = list(names[:1] if entry in filled else ())
+            words += [n for n in names[len(words) :] if not (_PERSON.fullmatch(n) or _SITTING.fullmatch(n))]
+            if len(words) == 1:
+                speaker = next((n for n in names if _PERSON.fullmatch(n) and n not in words), None)
+                takes += [Take(file, (checked_word(words[0], place),), speaker=speaker) for file in files]
+            else:
+                unclear.append(place)
+    loose = _loose_takes(folder, {take.label for take in takes}, alone=not (takes or unclear))
+    if unclear:
+        doubt = (
+            f"{_some(unclear)}: it is not plain which folder names the word; name each person's folder, "
+            "or call the others day1, speaker1 and so on"
+        )
+        if not takes:
+            raise LipvoxError(doubt)
+        log.warning("left out %s", doubt)
+    if not (takes or loose):
+        raise LipvoxError(f"{folder}: no takes; {_LAYOUT}")
+    if unread := sorted(set(media_files(folder)) - {take.path for take in loose}):
+        log.warning("left out %s: not in the folder of any word", _some(unread))
+    return takes + loose
 
 
 def media_files(folder: Path) -> list[Path]:
     """One word's takes, among whatever else its folder holds."""
     return [entry for entry in _entries(folder) if entry.suffix.lower() in MEDIA_SUFFIXES]
+
+
+def _loose_takes(folder: Path, known: Collection[str], *, alone: bool) -> list[Take]:
+    """Files called after a word that has a folder. If `alone`, all name their words, or the folder does."""
+    names = {file: _NAMED.fullmatch(file.stem) for file in media_files(folder)}
+    words = {file: normalise_word(name["word"]) if name else "" for file, name in names.items()}
+    own = normalise_word(folder.resolve().name)
+    if alone and all(word == own or re.fullmatch(r"\d{2,3}", file.stem) for file, word in words.items()):
+        words = dict.fromkeys(words, own)
+    elif not (alone and all(words.values()) and len(set(words.values())) > 1):
+        words = {file: word for file, word in words.items() if word in known}
+    return [Take(file, (checked_word(word, file),)) for file, word in words.items()]
+
+
+def _filled(folder: Path, depth: int) -> Iterator[tuple[Path, list[Path]]]:
+    """Each folder that holds recordings, from this one down, with them."""
+    if files := media_files(folder):
+        yield folder, files
+    for entry in filter(Path.is_dir, _entries(folder) if depth else ()):
+        yield from _filled(entry, depth - 1)
+
+
+def _some(paths: list[Path]) -> str:
+    return f"{paths[0]} and {len(paths) - 1} more" if paths[1:] else str(paths[0])
 
 
 def _entries(folder: Path) -> list[Path]:

@@ -18,7 +18,7 @@ from lipvox_hw.errors import LipvoxError
 _COLUMNS = ("path", "label", "transcript", "start", "end", "speaker")
 _SEPARATORS = ",;\t|"
 _TITLE_ROWS = 30
-_SECONDS = re.compile(r"\+?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_SECONDS = re.compile(r"\+?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?|-0+[.,]?0*")
 _URL = re.compile(r"[A-Za-z][\w+.-]+://")
 
 
@@ -111,7 +111,7 @@ def _seconds(cell: str, what: str) -> float | None:
         return None
     if len(cell) > 40 or not _SECONDS.fullmatch(cell):
         raise LipvoxError(f"{what} is {quoted(cell)}; write seconds, such as 1.25")
-    seconds = float(cell.replace(",", "."))
+    seconds = abs(float(cell.replace(",", ".")))  # programs round a hair below zero to -0.0
     limits.RECORDING_SECONDS.check(seconds, what)
     return seconds
 

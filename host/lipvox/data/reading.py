@@ -1,4 +1,4 @@
-"""The takes that a user names with one path."""
+"""The takes that a user names by folders and lists."""
 
 import os
 from collections.abc import Sequence
@@ -12,18 +12,22 @@ from lipvox.data.takes import Take
 from lipvox.data.words import checked_word
 from lipvox.storage import PathLike
 
-#: A folder with one sub-folder a word, a CSV list, or takes already listed.
-Recordings = PathLike | Sequence[Take]
+#: A folder of words or a CSV list, several of those, or takes already listed.
+Recordings = PathLike | Sequence[PathLike | Take]
 
 
-def read_takes(path: Recordings) -> list[Take]:
-    """The takes of a folder with one sub-folder a word, sorted, or of a CSV list, in its order."""
-    if isinstance(path, str | os.PathLike):
-        takes = read_folder(Path(path)) if Path(path).is_dir() else read_list(Path(path))
-        limits.TAKES.check(len(takes), path)
-        return takes
-    limits.TAKES.check(len(path), "the takes")
-    return list(map(_checked, path))
+def read_takes(recordings: Recordings) -> list[Take]:
+    """The takes of each folder, sorted, and of each CSV list, in its order."""
+    takes: list[Take] = []
+    seen = set()  # takes that came twice would be tested against themselves
+    for source in [recordings] if isinstance(recordings, str | os.PathLike) else recordings:
+        if isinstance(source, Take):
+            takes.append(_checked(source))
+        elif (place := os.path.realpath(source)) not in seen:
+            seen.add(place)
+            takes += read_folder(Path(source)) if Path(source).is_dir() else read_list(Path(source))
+        limits.TAKES.check(len(takes), "the takes" if isinstance(source, Take) else source)
+    return takes
 
 
 def _checked(take: Take) -> Take:

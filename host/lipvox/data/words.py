@@ -3,6 +3,7 @@
 import unicodedata
 
 from lipvox import limits
+from lipvox.urls import masked
 from lipvox_hw.errors import LipvoxError
 
 #: Editors slip these unseen marks around right-to-left text. Joiners stay: Persian spelling needs them.
@@ -13,7 +14,7 @@ _UNSEEN = dict.fromkeys(
 
 def quoted(text: str) -> str:
     """Text from a user's file, for a message: unseen characters are shown, and the length is bounded."""
-    shown = repr(text)
+    shown = repr(masked(text))
     return shown if len(shown) <= 240 else f"{shown[:120]}...{shown[-120:]}"
 
 

@@ -7,7 +7,8 @@ import typer
 
 import lipvox
 from lipvox.apps.cli.options import BoardOption, JsonOption, ModelArgument, StreamChoice, StreamsOption
-from lipvox.apps.cli.output import check_output, print_json
+from lipvox.apps.cli.output import print_json
+from lipvox.storage import check_output
 from lipvox_hw.errors import LipvoxError
 
 
@@ -43,7 +44,7 @@ def inspect(
     output = output or Path(f"{file.stem}-inspect.png")
     if output.suffix.lower() != ".png":
         raise LipvoxError(f"{output}: the picture is a PNG file; end its name in .png")
-    check_output(output, ".png", b"PNG")
+    check_output(output, "picture")
     seen = lipvox.inspect(lipvox.Model.load(model), file, start, end, board=board, streams=streams)
     seen.save(output)
     if as_json:

@@ -16,7 +16,7 @@ class StreamChoice(StrEnum):
 ModelArgument = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file.", readable=False)]
 RECORDINGS_HELP = "A folder with one sub-folder a word, or a CSV list."
 RecordingsArgument = Annotated[
-    Path, typer.Argument(metavar="RECORDINGS", help=RECORDINGS_HELP, readable=False)
+    list[Path], typer.Argument(metavar="RECORDINGS...", help=RECORDINGS_HELP, readable=False)
 ]
 BoardOption = Annotated[
     str,

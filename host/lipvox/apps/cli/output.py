@@ -4,10 +4,8 @@ import json
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 
 from lipvox.progress import Progress, quietly
-from lipvox_hw.errors import LipvoxError
 
 
 def tell(message: str) -> None:
@@ -22,19 +20,6 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for first, *rest in rows:
         print(first.ljust(widths[0]), *map(str.rjust, rest, widths[1:]), sep="  ")
-
-
-def check_output(path: Path, suffix: str, mark: bytes) -> None:
-    """Before any work: a slip of the hand must not cost a file that has neither this suffix nor this mark."""
-    if not path.parent.is_dir():
-        raise LipvoxError(f"{path}: there is no folder {path.parent}; make it first")
-    if path.exists() and not path.is_file():
-        raise LipvoxError(f"{path}: is a folder or device; name a file")
-    if path.exists() and path.suffix.lower() != suffix:
-        with path.open("rb") as file:
-            opening = file.read(64)
-        if opening and mark not in opening:
-            raise LipvoxError(f"{path}: exists and is another kind of file; delete it or choose another name")
 
 
 @contextmanager

@@ -17,7 +17,8 @@ from lipvox.apps.cli.options import (
     StreamChoice,
     StreamsOption,
 )
-from lipvox.apps.cli.output import check_output, print_json, print_table, progress_bars, tell
+from lipvox.apps.cli.output import print_json, print_table, progress_bars, tell
+from lipvox.storage import check_output
 from lipvox_hw.errors import LipvoxError
 
 if TYPE_CHECKING:
@@ -81,7 +82,7 @@ def evaluate(
     if report:
         from lipvox.apps.evaluate.report import write_report
 
-        check_output(report, ".html", b"<!doctype html>")
+        check_output(report, "report")
         choices += loaded.streams if streams == StreamChoice.both and len(loaded.streams) > 1 else ()
     with progress_bars() as progress:
         runs = lipvox.evaluate(
@@ -100,7 +101,7 @@ def evaluate(
     else:
         print_table(figure_table(loaded, runs))
     if report:
-        write_report(report, loaded, runs, f"{model.name} on {recordings.name}")
+        write_report(report, loaded, runs, f"{model.name} on {', '.join(r.name for r in recordings)}")
 
 
 def demo(

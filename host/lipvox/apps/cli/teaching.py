@@ -1,5 +1,7 @@
 """The commands that make and change models."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,7 +9,8 @@ import typer
 
 import lipvox
 from lipvox.apps.cli.options import RECORDINGS_HELP, ModelArgument, RecordingsArgument, StreamChoice
-from lipvox.apps.cli.output import check_output, progress_bars, tell
+from lipvox.apps.cli.output import progress_bars, tell
+from lipvox.storage import check_output, locked
 
 if TYPE_CHECKING:
     from lipvox.model.model import Model
@@ -52,7 +55,7 @@ def train(
     board: LipBoardOption = "cpu",
 ) -> None:
     """Learn words from recordings."""
-    check_output(output, ".lipvox", b"model.json")
+    check_output(output, "model")
     options = lipvox.Options(
         preset=preset,
         streams=streams,
@@ -73,7 +76,8 @@ def train(
     )
     with progress_bars() as progress:
         model = lipvox.train(recordings, options, progress=progress)
-    _save(model, output)
+    with locked(output):
+        _save(model, output)
     accuracy = model.rejection.accuracy
     if accuracy is None:
         tell("no cross-validation: that needs two takes of a word, and five are better")
@@ -83,27 +87,37 @@ def train(
 
 def add(
     model: ModelArgument,
-    recordings: Annotated[Path | None, typer.Argument(metavar="RECORDINGS", help=RECORDINGS_HELP)] = None,
+    recordings: Annotated[
+        list[Path] | None, typer.Argument(metavar="RECORDINGS...", help=RECORDINGS_HELP)
+    ] = None,
     lexicon: Annotated[Path | None, _file("Instead of recordings: add words by their pronunciation.")] = None,
     word: Annotated[list[str] | None, typer.Option(help="Only this word; may be repeated.")] = None,
     board: LipBoardOption = "cpu",
 ) -> None:
     """Teach a model more words, or the same again."""
-    if lexicon and not recordings:
-        grown = lipvox.add_pronounced(lipvox.Model.load(model), lexicon, word or ())
-    elif recordings and not lexicon:
-        with progress_bars() as progress:
-            grown = lipvox.add(
-                lipvox.Model.load(model), recordings, word or (), board=board, progress=progress
-            )
-    else:
+    if bool(lexicon) == bool(recordings):
         raise typer.BadParameter("give either RECORDINGS or --lexicon")
-    _save(grown, model)
+    with _changing(model) as loaded:
+        if lexicon:
+            grown = lipvox.add_pronounced(loaded, lexicon, word or ())
+        else:
+            with progress_bars() as progress:
+                grown = lipvox.add(loaded, recordings or (), word or (), board=board, progress=progress)
+        _save(grown, model)
 
 
 def remove(model: ModelArgument, words: Annotated[list[str], typer.Argument(metavar="WORD...")]) -> None:
     """Make a model forget words."""
-    _save(lipvox.remove(lipvox.Model.load(model), words), model)
+    with _changing(model) as loaded:
+        _save(lipvox.remove(loaded, words), model)
+
+
+@contextmanager
+def _changing(path: Path) -> Iterator["Model"]:
+    with locked(path):
+        model = lipvox.Model.load(path)
+        check_output(path, "model")
+        yield model
 
 
 def _save(model: "Model", path: Path) -> None:
