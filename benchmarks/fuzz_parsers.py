@@ -14,10 +14,12 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 
 from lipvox.apps.actions.table import read_actions
+from lipvox.apps.listen.vocabulary import Commands
 from lipvox.data.reading import read_takes
 from lipvox.language.grammar import read_grammar
 from lipvox.language.lexicon import read_lexicon
@@ -38,6 +40,7 @@ GRAMMARS = [
     "move (left | right) <d> <d>;\n<d> = a | b c;",
 ]
 LEXICONS = [';;; c\nZERO  Z IY1 R OW0\nZERO(1) Z IH1 R OW0 # c\n"zoom in" Z UW M\nturn on\tT ER N\n']
+COMMANDS = Commands(SimpleNamespace(labels=("go", "stop", "stój"), speakers=(), grammar=None))
 ACTIONS = [
     f'timeout = 2.5\n[actions]\n"stój" = [{PROGRAM}, "{{label}}"]\n"*" = ["./a.wav"]\n',
     f"[actions]\nstop = {{ run = [{PROGRAM}] }}\n[actions.go]\nrun = [{PROGRAM}, 'C:\\a']\ncooldown = 0",
@@ -124,7 +127,7 @@ def main() -> None:
             "lists": (read_takes, LISTS),
             "grammars": (read_grammar, GRAMMARS),
             "lexicons": (read_lexicon, LEXICONS),
-            "actions": (lambda path: read_actions(path, ["go", "stop", "stój"]), ACTIONS),
+            "actions": (lambda path: read_actions(path, COMMANDS), ACTIONS),
         }
         jobs = {name: (read, [text.encode() for text in texts]) for name, (read, texts) in readers.items()}
         jobs["media"] = play, media_files(Path(folder))

@@ -2,14 +2,23 @@ import json
 import os
 import sys
 import time
+from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from lipvox.apps.actions.runner import MOST_WAITING, ActionRunner
+import lipvox
+from lipvox.apps.actions import runner as running
+from lipvox.apps.actions.runner import MOST_RUNNING, ActionRunner
 from lipvox.apps.actions.table import read_actions
+from lipvox.apps.listen.vocabulary import Commands
+from lipvox.language.grammar import parse_grammar
+from lipvox.talker.takes import say
 from lipvox_hw.errors import LipvoxError
-from live_rigs import wait_for
+from live_rigs import lipvox_process, wait_for
+from talker_model import talker_model as talker_model
+from test_command_line import run as run
 
 HOSTILE = "$(touch x); {index} `y` 'z"
 LABELS = ["go", "stop", "zoom in", "stój", HOSTILE]
@@ -20,9 +29,13 @@ def python(code, *arguments):
     return json.dumps([sys.executable, "-S", "-c", code, *arguments])
 
 
-def actions(folder, text, **options):
+def commands(labels, speakers=()):
+    return Commands(SimpleNamespace(labels=labels, speakers=speakers, grammar=None))
+
+
+def actions(folder, text, labels=LABELS, speakers=()):
     (folder / "actions.toml").write_text(text, encoding="utf-8")
-    return read_actions(folder / "actions.toml", LABELS, **options)
+    return read_actions(folder / "actions.toml", commands(labels, speakers))
 
 
 def heard(label, end=0.0):
@@ -40,7 +53,6 @@ def test_settings_as_people_write_them(tmp_path):
     )
     found = {word: (action.timeout, action.cooldown) for word, action in actions(tmp_path, text).items()}
     assert found == {"stój": (4, 1), "go": (4, 0)}
-    assert list(actions(tmp_path, f'[actions]\n"go stop" = {run}', sentences=True)) == ["go stop"]
 
 
 @pytest.mark.parametrize(
@@ -59,6 +71,10 @@ def test_settings_as_people_write_them(tmp_path):
         ("[actions]\ngo = RUN\ntimeout = 3", r"put the timeout for all words above \[actions\]"),
         ("timeout = nan\n[actions]\ngo = RUN", "timeout must be seconds"),
         ("[actions]\ngo = { run = RUN, shell = true }", "word 'go': unexpected setting 'shell'"),
+        ('[actions]\n"go stop" = RUN', "heard one word at a time; train with --grammar"),
+        ('[actions]\ngo = ["echo", "I heard {word}"]', "'{word}' is none of {label}"),
+        ('[actions]\ngo = ["echo", "{ Label }"]', "is none of {label}"),
+        ('[actions]\ngo = ["http://me:secret@host/]\n', r"http://me:\*\*\*@host"),
         ("a = " + "[" * 5000, "not TOML"),
     ],
     ids=lambda value: value[:30],
@@ -68,18 +84,81 @@ def test_faults_are_found_before_listening(tmp_path, text, message):
         actions(tmp_path, text.replace("RUN", python("")))
 
 
-def test_actions_run_in_order_and_words_stay_text(tmp_path):
+def test_a_word_never_reaches_a_program_as_an_option(tmp_path):
+    def read(*arguments, own="", labels=("go", "-rf"), speakers=()):
+        return actions(tmp_path, f'[actions]\n"*" = {python("", *arguments)}\n{own}', labels, speakers)
+
+    assert read("--", "{label}") and read("--word={label}") and read("{label}", own=f"-rf = {python('')}")
+    with pytest.raises(LipvoxError, match="would take '-rf' for an option"):
+        read("{label}.txt")
+    with pytest.raises(LipvoxError, match="would take '-v' for an option"):
+        read("{speaker}", speakers=["-v"])
+
+
+@pytest.mark.parametrize(
+    ("word", "options", "outcome"),
+    [
+        ("zoom in left", "", "dry run: 'zoom in left' would run"),
+        ("computer up", "", "dry run: 'computer up' would run"),
+        ("up", "--wake computer", "dry run: 'up' would run"),
+        ("zoom in", "", "no whole sentence 'zoom in'"),
+        ("left zoom in", "", "no whole sentence"),
+        ("zoom in lefd", "", "no word 'lefd'; did you mean 'left'"),
+        ("computer up", "--wake computer", "the wake word is taken off"),
+        ("stop", "--wake stop", "the wake word is taken off"),
+        ("stop", "--wake left", "no sentence of the grammar begins with 'left'"),
+    ],
+)
+def test_sentences_have_actions_and_one_that_can_never_run_is_refused(
+    run, talker_model, word, options, outcome
+):
+    grammar = parse_grammar('stop | computer up | "zoom in" (left | right);')
+    replace(lipvox.Model.load(talker_model), grammar=grammar).save("m.lipvox")
+    say(["zoom in", "left", "computer", "up"], 77, margin=1).write("a.wav")
+    Path("a.toml").write_text(f'[actions]\n"{word}" = {python("", "http://me:secret@host")}')
+    arguments = ["m.lipvox", "--input", "a.wav", "--sensitivity", "1", *options.split()]
+    status, _, messages = run("listen", *arguments, "--actions", "a.toml", "--dry-run")
+    assert outcome in messages[-1] and "secret" not in messages[-1] and status == ("dry" not in outcome)
+    status, moves, messages = run("camera", *arguments, "--no-preview", "--move", f"{word}=home")
+    assert "home" in moves if "dry" in outcome else status == 1 and outcome in messages[-1]
+
+
+def test_stop_runs_beside_actions_that_hang_and_all_die_with_lipvox(talker_model, tmp_path):
+    def beats():
+        before = log(tmp_path)
+        time.sleep(0.2)
+        return log(tmp_path) != before
+
+    hang = json.dumps(["sh", "-c", "(while echo x >> log; do sleep 0.02; done) & wait"])
+    stop = python("import sys; print('stopped', file=sys.stderr)")
+    (tmp_path / "a.toml").write_text(f'timeout = 600\n[actions]\n"*" = {hang}\nstop = {stop}')
+    say(["left", "right", "stop"], 77, pause=1.2, margin=1).write(tmp_path / "a.wav")
+    arguments = ["listen", talker_model, "--input", tmp_path / "a.wav", "--actions", tmp_path / "a.toml"]
+    with lipvox_process(*arguments) as (process, _, messages):
+        messages.expect("stopped")
+        wait_for(beats)
+        process.kill()
+        wait_for(lambda: not beats())
+
+
+@pytest.fixture
+def in_turn(monkeypatch):
+    """However busy the machine is."""
+    monkeypatch.setattr(running, "TURN_SECONDS", 60)
+
+
+def test_actions_run_in_order_and_words_stay_text(tmp_path, in_turn):
     slow = python(f"import time; time.sleep(0.2); {NOTE}", "slow")
     table = actions(
-        tmp_path, f'[actions]\ngo = {slow}\n"*" = {python(NOTE, "{label}", "{{index}}", "{other}")}'
+        tmp_path, f'[actions]\ngo = {slow}\n"*" = {python(NOTE, "{label}", "{{index}}", "${other}")}'
     )
     with ActionRunner(table) as runner:
         for label in ("go", HOSTILE, "stój"):
             runner.submit(heard(label))
-    assert log(tmp_path) == ["slow", f"{HOSTILE}|{{4}}|{{other}}", "stój|{3}|{other}"]
+    assert log(tmp_path) == ["slow", f"{HOSTILE}|{{4}}|${{other}}", "stój|{3}|${other}"]
 
 
-def test_each_word_cools_down_on_its_own(tmp_path):
+def test_each_word_cools_down_on_its_own(tmp_path, in_turn):
     with ActionRunner(
         actions(tmp_path, f'cooldown = 2\n[actions]\n"*" = {python(NOTE, "{label}")}')
     ) as runner:
@@ -88,7 +167,7 @@ def test_each_word_cools_down_on_its_own(tmp_path):
     assert log(tmp_path) == ["go", "stop", "go"]
 
 
-def test_failures_are_reported_and_the_next_action_still_runs(tmp_path, caplog, capfd):
+def test_failures_are_reported_and_the_next_action_still_runs(tmp_path, caplog, capfd, in_turn):
     text = f"""[actions]
     go = {{ run = {python("import time; time.sleep(600)")}, timeout = 0.1 }}
     stop = {python("import sys; print('chatter'); sys.exit(3)")}
@@ -111,7 +190,7 @@ def test_a_stuck_action_holds_up_nothing_and_ctrl_c_kills_all_that_it_started(tm
     script.chmod(0o700)
     table = actions(tmp_path, 'timeout = 600\ncooldown = 0\n[actions]\ngo = ["./stuck.sh"]')
     with pytest.raises(KeyboardInterrupt), ActionRunner(table) as runner:
-        for _ in range(MOST_WAITING + 2):
+        for _ in range(MOST_RUNNING + 2):
             runner.submit(heard("go"))
         wait_for((tmp_path / "log").exists)
         raise KeyboardInterrupt

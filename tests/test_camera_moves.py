@@ -7,6 +7,7 @@ from lipvox.apps.camera.viewfinder import Viewfinder
 from lipvox.apps.camera.visca import ViscaCamera
 from lipvox_hw.errors import LipvoxError
 from live_rigs import PATIENCE, MockVisca, wait_for
+from test_actions import commands
 
 #: From the command lists of Sony's SRG-X400 and FCB cameras, at speed 6.
 STOP = ["81 01 06 01 06 06 03 03 ff", "81 01 04 07 00 ff"]
@@ -77,14 +78,18 @@ def test_an_absent_port_is_named(tmp_path):
 
 def test_words_get_moves_by_their_names_or_by_choice():
     labels = ["Zoom_In", "left", "w prawo", "hello"]
-    assert assign_moves(labels, ["w prawo=right"]) == {
+    assert assign_moves(commands(labels), ["w prawo=right"]) == {
         "Zoom_In": "zoom in",
         "left": "left",
         "w prawo": "right",
     }
-    for choices, message in [([], "none of the words"), (["a=fly"], "WORD=MOVE"), (["helo=up"], "'hello'")]:
+    for choices, message in [
+        ([], "none of the commands"),
+        (["a=fly"], "WORD=MOVE"),
+        (["helo=up"], "'hello'"),
+    ]:
         with pytest.raises(LipvoxError, match=message):
-            assign_moves(["hello"], choices)
+            assign_moves(commands(["hello"]), choices)
 
 
 def spot_after(*moves):

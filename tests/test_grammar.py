@@ -109,7 +109,9 @@ DOUBLING = "public <r0> = a;" + "".join(f"public <r{n + 1}> = <r{n}> <r{n}>;" fo
         ("public <a> = go\npublic <b> = stop;", "line 2: .* is the ';' before this rule missing"),
         ("<a> = go;\n<a> = stop;", "line 2: the rule <a> is already defined"),
         ("public <a> = go [<a> now];", "line 1: <a> may refer to itself only at its end"),
-        ("import <b.*>; public <a> = go;", "imports are not read"),
+        ("import <b.*>; public <a> = go;", "line 1: there is no b.jsgf or b.gram beside the grammar"),
+        ("import <../b.*>; public <a> = go;", "write an import as"),
+        ("grammar a; public <a> = <b.a>;", "the rule <b.a> is not defined"),
         ("go left\ngo right", "line 1: end the line with ';'"),
         ("# note\ngo", "comments start with //"),
         ('go "left', "'\"' is never closed"),
@@ -126,3 +128,27 @@ DOUBLING = "public <r0> = a;" + "".join(f"public <r{n + 1}> = <r{n}> <r{n}>;" fo
 def test_faults_are_explained(text, message):
     with pytest.raises(LipvoxError, match=message):
         parse_grammar(text)
+
+
+def test_rules_may_carry_their_grammars_name_or_come_from_a_grammar_beside_it(tmp_path):
+    def read(imports, sentence):
+        (tmp_path / "cmd.jsgf").write_text(f"grammar my.cmd; {imports} public <a> = {sentence}; <b> = go;")
+        return sentences(read_grammar(tmp_path / "cmd.jsgf"))
+
+    (tmp_path / "com").mkdir()
+    (tmp_path / "com/ways.gram").write_text(
+        "grammar com.ways; import <my.cmd.*>; public <x> = <b>; <b> = up;"
+    )
+    (tmp_path / "digits.jsgf").write_text("public <x> = one; public <b> = two; <hidden> = three;")
+    assert read("", "<cmd.b> <my.cmd.b>") == {"go go"}
+    assert read("import <com.ways.x>;", "<b> <x>") == {"go up"}
+    both = "import <com.ways.*>; import <digits.*>;"
+    assert read(both, "<b> <ways.x> <digits.x> <digits.b>") == {"go up one two"}
+    for imports, sentence, message in [
+        (both, "<x>", "could be <com.ways.x> or <digits.x>"),
+        (both, "<hidden>", "<hidden> is not defined"),
+        ("import <digits.b>;", "<x>", "<x> is not defined"),
+        ("import <digits.hidden>;", "go", "has no public rule <hidden>"),
+    ]:
+        with pytest.raises(LipvoxError, match=message):
+            read(imports, sentence)

@@ -1,23 +1,27 @@
 """A JSGF grammar as the graph of words that a board runs."""
 
+from pathlib import Path
+
 from lipvox import limits
 from lipvox.language import jsgf
 from lipvox.language.automaton import END, START, Automaton
 from lipvox.language.graph import WordGraph
+from lipvox.language.imports import Rule, Rules, refusal
 from lipvox.storage import PathLike, read_text
 from lipvox_hw.errors import LipvoxError
 
 
 def read_grammar(path: PathLike) -> WordGraph:
-    return parse_grammar(read_text(path), str(path))
+    return parse_grammar(read_text(path), str(path), Path(path).parent)
 
 
-def parse_grammar(text: str, name: str = "grammar") -> WordGraph:
+def parse_grammar(text: str, name: str = "grammar", folder: Path | None = None) -> WordGraph:
     """The smallest deterministic graph of the sentences in `text`. Messages call the text `name`."""
-    limits.GRAMMAR_CHARACTERS.check(len(text), name)
-    grammar = jsgf.parse(text, name)
-    builder = _Builder(grammar.rules, name)
-    for sentence in grammar.sentences:
+    rules = Rules(text, name, folder)
+    if not rules.main.sentences:
+        raise LipvoxError(f"{name}: no public rule; write one as: public <command> = go | stop;")
+    builder = _Builder(rules, name)
+    for sentence in rules.main.sentences:
         builder.add(sentence, START, END, 0)
     return builder.automaton.smallest_graph()
 
@@ -25,11 +29,11 @@ def parse_grammar(text: str, name: str = "grammar") -> WordGraph:
 class _Builder:
     """Thompson's construction. Nothing added between two nodes leads into the first or out of the second."""
 
-    def __init__(self, rules: dict[str, jsgf.Expansion], name: str) -> None:
+    def __init__(self, rules: Rules, name: str) -> None:
         self.automaton = Automaton(name)
         self._rules, self._name = rules, name
-        self._entries: dict[tuple[str, int], int] = {}
-        self._open_rules: set[str] = set()
+        self._entries: dict[tuple[Rule, int], int] = {}
+        self._open_rules: set[Rule] = set()
 
     def add(self, expansion: jsgf.Expansion, source: int, target: int, depth: int) -> None:
         automaton = self.automaton
@@ -57,15 +61,12 @@ class _Builder:
 
     def _entry(self, reference: jsgf.Reference, target: int, depth: int) -> int:
         """Where a copy of the rule that ends at `target` starts. Right recursion finds it and loops."""
-        rule = reference.rule
+        grammar, name = rule = self._rules[reference]
         if (rule, target) not in self._entries:
             if rule in self._open_rules:
-                where = f"{self._name}, line {reference.line}"
-                raise LipvoxError(
-                    f"{where}: <{rule}> may refer to itself only at its end; repeat with * or +"
-                )
+                raise refusal(reference, f"<{name}> may refer to itself only at its end; repeat with * or +")
             entry = self._entries[rule, target] = self.automaton.new_node()
             self._open_rules.add(rule)
-            self.add(self._rules[rule], entry, target, depth)
+            self.add(grammar.rules[name], entry, target, depth)
             self._open_rules.remove(rule)
         return self._entries[rule, target]

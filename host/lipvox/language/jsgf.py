@@ -1,4 +1,4 @@
-"""The syntax of the JSpeech Grammar Format (W3C Note, 5 June 2000), without imports."""
+"""The syntax of the JSpeech Grammar Format (W3C Note, 5 June 2000)."""
 
 import logging
 import re
@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 class Reference:
     rule: str
     line: int
+    grammar: "Grammar" = field(repr=False)  #: in which it is written
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,15 @@ Expansion = str | Reference | Series | Choice | Repeat
 _SPECIAL_RULES: dict[str, Expansion] = {"NULL": Series(), "VOID": Choice()}
 
 
-@dataclass
+@dataclass(eq=False)
 class Grammar:
+    name: str  #: what messages call it
+    title: str = ""  #: what it calls itself
     rules: dict[str, Expansion] = field(default_factory=lambda: dict(_SPECIAL_RULES))
     sentences: list[Expansion] = field(default_factory=list)  #: the public rules and bare expansions
     references: list[Reference] = field(default_factory=list)
+    imports: list[Reference] = field(default_factory=list)
+    public: set[str] = field(default_factory=set)
 
 
 class _Token(NamedTuple):
@@ -94,7 +99,7 @@ class _Parser:
     def __init__(self, text: str, name: str) -> None:
         self._name = name
         self._tokens = list(_tokens(text, name))[::-1]
-        self._grammar = Grammar()
+        self._grammar = Grammar(name)
         self._line = 1  # of the last token taken
         self._bare = False
 
@@ -103,21 +108,19 @@ class _Parser:
             log.warning("%s: weights are ignored, except that 0 rules an alternative out", self._name)
         has_rules = any(token.kind == "=" for token in self._tokens)
         if has_rules and self._starts("grammar", "word"):
-            del self._tokens[-2:]
+            self._take()
+            self._grammar.title = self._name_in(self._take())
             self._end_statement()
         while self._peek().kind != "end":
             if not self._accept(";"):
                 self._statement(has_rules)
-        for reference in self._grammar.references:
-            if reference.rule not in self._grammar.rules:
-                raise self._error(f"the rule <{reference.rule}> is not defined", reference.line)
-        if not self._grammar.sentences:
-            raise LipvoxError(f"{self._name}: no public rule; write one as: public <command> = go | stop;")
         return self._grammar
 
     def _statement(self, has_rules: bool) -> None:
         if has_rules and self._starts("import", "rule"):
-            raise self._error("imports are not read; copy the rules into this file", self._peek().line)
+            self._take()
+            self._grammar.imports.append(self._reference(self._take()))
+            return self._end_statement()
         public = self._starts("public", "rule") and self._peek(2).kind == "="
         if public:
             self._take()
@@ -128,7 +131,9 @@ class _Parser:
             rule = self._name_in(self._take())
             if rule in self._grammar.rules:
                 raise self._error(f"the rule <{rule}> is already defined")
-            self._grammar.sentences += [Reference(rule, self._line)] * public
+            if public:
+                self._grammar.public.add(rule)
+                self._grammar.sentences.append(Reference(rule, self._line, self._grammar))
             self._take()
             self._grammar.rules[rule] = self._choice(0)
         self._end_statement()
@@ -169,7 +174,7 @@ class _Parser:
             if token.kind == "[":
                 item = Choice((item, Series()))
         elif token.kind == "rule":
-            item = Reference(self._name_in(token), token.line)
+            item = self._reference(token)
             self._grammar.references.append(item)
         elif token.kind in ("word", "quoted"):
             text = re.sub(r"\\(.)", r"\1", token.text) if token.kind == "quoted" else token.text
@@ -180,6 +185,9 @@ class _Parser:
         if self._accept("*"):
             return Choice((Repeat(item), Series()))
         return Repeat(item) if self._accept("+") else item
+
+    def _reference(self, rule: _Token) -> Reference:
+        return Reference(self._name_in(rule), rule.line, self._grammar)
 
     def _name_in(self, rule: _Token) -> str:
         return checked_word(rule.text, f"{self._name}, line {rule.line}")

@@ -9,14 +9,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from lipvox.apps.listen.vocabulary import known_word
+from lipvox.apps.listen.vocabulary import Commands
 from lipvox.data.words import quoted
 from lipvox.storage import PathLike, read_text
+from lipvox.urls import masked
 from lipvox_hw.errors import LipvoxError
 
 ANY_WORD = "*"
 
 _PLACEHOLDER = re.compile(r"\{(label|index|confidence|speaker)\}")
+#: What looks like a placeholder, and is not a shell's ${name}, curl's %{name} or a template's {{name}}.
+_BRACED = re.compile(r"(?<![$%{])\{[^\W\d]\w*\}|\{(?i:\s*(?:label|index|confidence|speaker)\s*)\}")
 _LEAST_SECONDS = {"timeout": 0.01, "cooldown": 0}
 _MOST_SECONDS = 86_400
 _MISREAD_PATH = re.compile(r"[A-Za-z]:(\\.*)?[\b\t\n\f\r]")
@@ -36,7 +39,7 @@ class Action:
         return [program, *(_PLACEHOLDER.sub(lambda found: values[found[1]], text) for text in arguments)]
 
 
-def read_actions(path: PathLike, labels: Sequence[str], *, sentences: bool = False) -> dict[str, Action]:
+def read_actions(path: PathLike, commands: Commands) -> dict[str, Action]:
     """Each word's action. All that can be checked is checked now, not when the word is first heard."""
     settings = _settings(_toml(path), ("actions", *_LEAST_SECONDS), str(path))
     table = settings.pop("actions", None)
@@ -49,7 +52,7 @@ def read_actions(path: PathLike, labels: Sequence[str], *, sentences: bool = Fal
     for key, entry in table.items():
         if key in _LEAST_SECONDS and isinstance(entry, int | float):
             raise LipvoxError(f"{path}: put the {key} for all words above [actions]")
-        word = key if key == ANY_WORD else known_word(key, labels, str(path), sentences=sentences)
+        word = key if key == ANY_WORD else commands.named(key, str(path))
         where = f"{path}, word {word!r}"
         if word in actions:
             raise LipvoxError(f"{where}: has two actions; keep one")
@@ -58,7 +61,25 @@ def read_actions(path: PathLike, labels: Sequence[str], *, sentences: bool = Fal
         )
         command = _command(entry.pop("run", None), usual.folder, where)
         actions[word] = _timed(replace(usual, command=command), entry, where)
+    for word, action in actions.items():
+        labels = [word] if word != ANY_WORD else [label for label in commands.labels if label not in actions]
+        _check_arguments(action, {"label": labels, "speaker": commands.speakers}, f"{path}, word {word!r}")
     return actions
+
+
+def _check_arguments(action: Action, values: Mapping[str, Sequence[str]], where: str) -> None:
+    for place, argument in enumerate(action.command[1:], start=1):
+        if typo := next((text for text in _BRACED.findall(argument) if not _PLACEHOLDER.match(text)), None):
+            raise LipvoxError(
+                f"{where}: {quoted(typo)} is none of {{label}}, {{index}}, {{confidence}} and {{speaker}}; "
+                "if the program needs the braces, put a space after the first"
+            )
+        first = _PLACEHOLDER.match(argument) if "--" not in action.command[:place] else None
+        if dashed := first and [value for value in values.get(first[1], ()) if value.startswith("-")]:
+            raise LipvoxError(
+                f"{where}: the program would take {dashed[0]!r} for an option; "
+                f'put "--" before {first[0]}, or give the word an action of its own'
+            )
 
 
 def _toml(path: PathLike) -> dict[str, Any]:
@@ -70,7 +91,7 @@ def _toml(path: PathLike) -> dict[str, Any]:
         if re.search(r"hex|Unescaped|Unicode", str(error)):
             advice = _BACKSLASH_ADVICE
         number = re.search(r"\(at line (\d+),", str(error))
-        line = "".join(text.split("\n")[int(number[1]) - 1 :][:1])[:60] if number else ""
+        line = masked("".join(text.split("\n")[int(number[1]) - 1 :][:1]))[:60] if number else ""
         shown = f" in {line!r}" if line else ""  # which brings unseen characters to light
         raise LipvoxError(f"{path}: not TOML: {str(error).lower()[:200]}{shown}; {advice}") from None
 

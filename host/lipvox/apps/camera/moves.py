@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from enum import StrEnum
 
-from lipvox.apps.listen.vocabulary import known_word
+from lipvox.apps.listen.vocabulary import Commands
 from lipvox_hw.errors import LipvoxError
 
 
@@ -18,19 +18,18 @@ class CameraMove(StrEnum):
     HOME = "home"
 
 
-def assign_moves(
-    labels: Sequence[str], choices: Sequence[str] = (), *, sentences: bool = False
-) -> dict[str, CameraMove]:
+def assign_moves(commands: Commands, choices: Sequence[str] = ()) -> dict[str, CameraMove]:
     """A word that is called as a move is makes that move. Each of `choices` is a further WORD=MOVE."""
-    moves = {label: move for label in labels if (move := _move(label))}
+    names = *commands.labels, *map(str, CameraMove)  # in a grammar, zoom in may be two words
+    moves = {name: move for name in names if (move := _move(name)) and name in commands}
     for choice in choices:
         word, _, name = choice.rpartition("=")
         if not word or not (move := _move(name)):
             raise LipvoxError(f"--move {choice}: write WORD=MOVE, with one of {', '.join(CameraMove)}")
-        moves[known_word(word, labels, "--move", sentences=sentences)] = move
+        moves[commands.named(word, "--move")] = move
     if not moves:
         raise LipvoxError(
-            f"the model has none of the words {', '.join(CameraMove)}; name yours with --move WORD=MOVE"
+            f"the model hears none of the commands {', '.join(CameraMove)}; name yours with --move WORD=MOVE"
         )
     return moves
 

@@ -80,6 +80,7 @@ def listen(
     from lipvox.apps.actions.runner import ActionRunner
     from lipvox.apps.actions.table import read_actions
     from lipvox.apps.listen.listening import ListenSettings, follow
+    from lipvox.apps.listen.vocabulary import Commands
     from lipvox.decoder.sensitivity import Sensitivity
     from lipvox.model.model import Model
 
@@ -87,7 +88,7 @@ def listen(
         raise typer.BadParameter("--dry-run needs --actions")
     _stop_cleanly_on_signals()
     loaded = Model.load(model)
-    table = read_actions(actions, loaded.labels, sentences=loaded.settings.sentences) if actions else {}
+    table = read_actions(actions, Commands(loaded, wake)) if actions else {}
     source = _source(input_file, microphone, None if no_camera else camera, paced=preview)
     settings = ListenSettings(
         board,
@@ -153,13 +154,14 @@ def camera(
     from lipvox.apps.camera.visca import ViscaCamera
     from lipvox.apps.listen.listening import ListenSettings, follow
     from lipvox.apps.listen.showing import shown
+    from lipvox.apps.listen.vocabulary import Commands
     from lipvox.apps.preview.window import has_desktop
     from lipvox.decoder.sensitivity import Sensitivity
     from lipvox.model.model import Model
 
     _stop_cleanly_on_signals()
     loaded = Model.load(model)
-    moves = assign_moves(loaded.labels, move or [], sentences=loaded.settings.sentences)
+    moves = assign_moves(Commands(loaded, wake), move or [])
     if preview is None:
         preview = not visca and (has_desktop() or not input_file)
     source = _source(input_file, microphone, None if no_camera else camera, paced=preview or bool(visca))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from lipvox.apps.listen.recovery import RecoveringListener
-from lipvox.apps.listen.vocabulary import known_word
+from lipvox.apps.listen.vocabulary import Commands
 from lipvox.apps.listen.wake import WakeGate
 from lipvox.decoder.listener import Listener, Status
 from lipvox.decoder.results import Heard
@@ -104,12 +104,8 @@ def _check(model: Model, source: Source, settings: ListenSettings) -> None:
 
 
 def _gate(model: Model, settings: ListenSettings) -> WakeGate | None:
-    if settings.wake is None:
-        return None
-    word = known_word(settings.wake, model.labels, "--wake", sentences=model.settings.sentences)
-    if model.labels == (word,):
-        raise LipvoxError(f"--wake: {word!r} is the model's only word, so no command could follow it")
-    return WakeGate(word, settings.wake_seconds, model.labels, settings.wake_exempt)
+    word = Commands(model, settings.wake).wake
+    return WakeGate(word, settings.wake_seconds, model.labels, settings.wake_exempt) if word else None
 
 
 class _CameraCare:
