@@ -154,7 +154,7 @@ class MockVisca:
     """A camera on a loopback port. It notes each command, in hex, and answers as Sony's manual says."""
 
     def __init__(self):
-        self.commands = []
+        self.commands, self.broadcasts = [], []
         self.answer = "90 41 ff 90 51 ff"
         self.hang_up = False
         self._server = socket.create_server(("127.0.0.1", 0))
@@ -185,6 +185,7 @@ class MockVisca:
                 if self.hang_up:
                     self.hang_up = False
                     return
-                self.commands.append(command.hex(" "))
-                connection.sendall(bytes.fromhex(self.answer))
+                to_all = command[0] == 0x88
+                (self.broadcasts if to_all else self.commands).append(command.hex(" "))
+                connection.sendall(command if to_all else bytes.fromhex(self.answer))
                 command = b""

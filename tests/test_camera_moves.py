@@ -1,3 +1,6 @@
+import os
+import select
+
 import numpy as np
 import pytest
 
@@ -34,7 +37,7 @@ def test_each_move_sends_the_bytes_of_the_manual_and_is_stopped_before_the_next(
         camera.move(move)
     camera.close()
     assert mock.commands == STOP + [command for start in STARTS.values() for command in (start, *STOP)]
-    assert not caplog.text
+    assert mock.broadcasts == ["88 30 01 ff", "88 01 00 01 ff"] and not caplog.text
 
 
 def test_a_move_stops_by_itself(mock):
@@ -59,6 +62,31 @@ def test_a_stop_that_is_lost_with_the_link_is_sent_again(mock, caplog):
     wait_for(lambda: STOP[0] in mock.commands[3:])
     camera.close()
     assert "is lost" in caplog.messages[0] and "answers again" in caplog.messages[1]
+    assert len(mock.broadcasts) == 4
+
+
+def test_a_stop_is_sent_again_when_an_unplugged_adapter_returns(tmp_path, monkeypatch, caplog):
+    def plug_in():
+        far, near = os.openpty()
+        (tmp_path / "port").unlink(missing_ok=True)
+        (tmp_path / "port").symlink_to(os.ttyname(near))
+        return far, near
+
+    monkeypatch.setattr(visca, "_REPLY_SECONDS", 0.01)
+    ends = plug_in()
+    camera = ViscaCamera(str(tmp_path / "port"), 600)
+    (tmp_path / "port").unlink()
+    for end in ends:
+        os.close(end)
+    camera.move(CameraMove.STOP)
+    assert "is lost" in caplog.messages[-1]
+    ends, received = plug_in(), b""
+    while bytes.fromhex(STOP[0]) not in received:
+        assert select.select(ends[:1], [], [], PATIENCE)[0]
+        received += os.read(ends[0], 100)
+    camera.close()
+    for end in ends:
+        os.close(end)
 
 
 def test_refusals_and_silence_are_reported(mock, caplog, monkeypatch):

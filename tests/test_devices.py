@@ -1,18 +1,28 @@
 """How a microphone and a camera become one stream."""
 
+import io
+import shutil
+import sys
+import threading
 import time
 from contextlib import closing
 from itertools import islice
+from types import SimpleNamespace
+from unittest.mock import MagicMock
 
+import cv2
 import numpy as np
 import pytest
 
-from lipvox.media import camera, devices
+from lipvox.apps.preview import window
+from lipvox.media import camera, devices, microphone
 from lipvox.media.chunks import SAMPLE_RATE, Picture
 from lipvox.media.devices import STALE_SECONDS, Devices
 from lipvox.media.microphone import BLOCK_SECONDS, Microphone
 from lipvox.media.mono import Mono
 from lipvox.media.writer import write_media
+from lipvox.talker.takes import say
+from lipvox.vision import cascade
 from lipvox_hw.errors import LipvoxError
 from live_rigs import wait_for
 
@@ -25,7 +35,7 @@ def test_stale_sound_is_skipped_and_the_clock_runs_on(monkeypatch, caplog):
     class Backlogged(Microphone):
         def start(self):
             for _ in range(count):
-                self._blocks.put((time.monotonic(), np.ones((1, BLOCK), np.float32), Mono(SAMPLE_RATE)))
+                self._blocks.put((time.perf_counter(), np.ones((1, BLOCK), np.float32), Mono(SAMPLE_RATE)))
 
     monkeypatch.setattr(devices, "Microphone", Backlogged)
     with closing(Devices(camera=None).chunks()) as chunks:
@@ -68,3 +78,96 @@ def test_the_first_word_survives_mixing_in_small_blocks(gains):
     mono = Mono(SAMPLE_RATE)
     mixed = np.concatenate([mono.push(block) for block in np.hsplit(channels, 260)])
     assert np.abs(mixed) == pytest.approx(np.abs(word), abs=2e-3)
+
+
+@pytest.fixture
+def openings(monkeypatch):
+    """What OpenCV is asked to open, and on which thread. Each camera opens, but gives no picture."""
+    openings = []
+
+    def open_camera(*arguments):
+        openings.append((*arguments, threading.current_thread() is threading.main_thread()))
+        return MagicMock(read=lambda: (False, None))
+
+    monkeypatch.setattr(cv2, "VideoCapture", open_camera)
+    return openings
+
+
+@pytest.mark.parametrize(
+    ("system", "choice", "first", "message"),
+    [
+        ("linux", "/dev/video2", ("/dev/video2", cv2.CAP_V4L2, False), "ribbon camera"),
+        ("linux", "0", (0, cv2.CAP_V4L2, False), "ribbon camera"),
+        ("darwin", "0", (0, cv2.CAP_ANY, True), "gives no pictures;"),
+    ],
+)
+def test_a_camera_is_opened_as_its_system_needs(openings, monkeypatch, system, choice, first, message):
+    monkeypatch.setattr(camera, "sys", SimpleNamespace(platform=system))
+    with pytest.raises(LipvoxError, match=message):
+        next(Devices(camera=choice).chunks(sound=False))
+    assert openings[0] == first
+
+
+def test_a_camera_that_is_needed_is_waited_for(tmp_path, monkeypatch):
+    say("stop").write(tmp_path / "camera.mkv")
+    real_open = camera._open
+    monkeypatch.setattr(camera, "_open", lambda choice: time.sleep(0.3) or real_open(choice))
+    monkeypatch.setattr(devices, "START_SECONDS", 0.01)
+    monkeypatch.setattr(devices, "Microphone", lambda _: None)
+    for insist in False, True:
+        source = Devices(camera=str(tmp_path / "camera.mkv"), insist=insist)
+        with closing(source.chunks()) as chunks:
+            next(chunks)
+        assert source.has_pictures == insist
+
+
+@pytest.fixture
+def windows_portaudio(monkeypatch):
+    """Two microphones under three host APIs. Every block comes after an overflow."""
+
+    def open_stream(rate, size, index, channels, kind, callback):
+        opened.append(index)
+        block, status = np.ones((size, channels), kind), SimpleNamespace(input_overflow=True)
+        return MagicMock(start=lambda: [callback(block, size, None, status) for _ in range(5)])
+
+    opened, apis = [], ["MME", "Windows DirectSound", "Windows WASAPI"]
+    usual = {"max_input_channels": 1, "default_samplerate": 16_000}
+    listed = [
+        {"index": index, "hostapi": index // 2, "name": name, **usual}
+        for index, name in enumerate(["Microphone (Realtek Audio)", "Microphone (USB Audio)"] * 3)
+    ]
+    portaudio = MagicMock(InputStream=open_stream, PortAudioError=OSError, query_devices=lambda: listed)
+    portaudio.query_hostapis = lambda number: {"name": apis[number]}
+    monkeypatch.setattr(microphone, "_portaudio", lambda: portaudio)
+    return opened
+
+
+@pytest.mark.parametrize(("name", "index"), [("usb", 1), ("Microphone (USB Audio)", 1), ("usb wasapi", 5)])
+def test_a_name_picks_one_microphone_and_overflows_are_reported_once(windows_portaudio, caplog, name, index):
+    with closing(Devices(name, None).chunks()) as chunks:
+        assert next(chunks).samples.all()
+    assert windows_portaudio == [index]
+    assert caplog.messages == ["some of the microphone's sound was lost: the computer is too busy"]
+
+
+def test_a_name_that_fits_two_microphones_is_refused(windows_portaudio):
+    with pytest.raises(LipvoxError, match="several have that name"):
+        next(Devices("audio", None).chunks())
+
+
+def test_faces_are_found_where_opencv_cannot_open_its_own_cascade(tmp_path, monkeypatch):
+    classifier = cv2.CascadeClassifier
+    monkeypatch.setattr(cv2, "CascadeClassifier", lambda *_: classifier())  # as on Windows, for this path
+    monkeypatch.setattr(cascade, "CASCADE", shutil.copy(cascade.CASCADE, tmp_path / "Michał.xml"))
+    monkeypatch.setattr(cascade, "_thread", threading.local())
+    assert cascade.search_picture(next(say("stop").pictures()).grey, 40, 300, 0)
+
+
+@pytest.mark.parametrize(("system", "shown"), [("darwin", 3), ("linux", 1)])
+def test_a_hidden_window_is_closed_except_on_macos_where_it_is_minimised(monkeypatch, system, shown):
+    opencv = MagicMock(waitKey=lambda _: -1, getWindowProperty=lambda *_: 0)
+    pictures = SimpleNamespace(buffer=io.BytesIO(bytes([1, 0, 1, 0, 9, 9, 9]) * 3))
+    monkeypatch.setitem(sys.modules, "cv2", opencv)
+    monkeypatch.setattr(window, "sys", MagicMock(platform=system, stdin=pictures))
+    window._serve("lipvox")
+    assert opencv.imshow.call_count == shown

@@ -1,5 +1,6 @@
 import os
 import random
+import struct
 import subprocess
 import sys
 import tracemalloc
@@ -9,6 +10,7 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
+from scipy.io import wavfile
 
 from encoded_media import SOUND_FORMATS, VIDEO_FORMATS, encode
 from lipvox.media.chunks import SAMPLE_RATE, Picture, Sound
@@ -299,3 +301,29 @@ def test_reading_sound_does_not_import_opencv(long_video):
         "import sys, lipvox.media.files as f; f.read_sound(sys.argv[1], 0, 1); exit('cv2' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program, long_video], check=True)
+
+
+@pytest.mark.parametrize(("kind", "scale"), [(">i2", 2**15), (">i4", 2**31), (">f4", 1)])
+def test_a_big_endian_wav_gives_the_same_samples(tmp_path, kind, scale):
+    samples = (np.stack([sweep(1)] * 2, axis=1) * scale).astype(kind)
+    size = samples.itemsize
+    form = struct.pack(
+        ">IHHIIHH", 16, 3 if "f" in kind else 1, 2, SAMPLE_RATE, 2 * SAMPLE_RATE * size, 2 * size, 8 * size
+    )
+    body = b"WAVEfmt " + form + b"data" + struct.pack(">I", samples.nbytes) + samples.tobytes()
+    (tmp_path / "a.wav").write_bytes(b"RIFX" + struct.pack(">I", len(body)) + body)
+    assert np.array_equal(wavfile.read(tmp_path / "a.wav")[1], samples)
+    assert read_sound(tmp_path / "a.wav") == pytest.approx(sweep(1), abs=1e-4)
+
+
+@pytest.mark.parametrize(("marked", "level"), [(1, 0.5), (0, 0.25), (None, 0.25)])
+def test_the_default_sound_track_is_read(tmp_path, marked, level):
+    with av.open(str(tmp_path / "a.mkv"), "w") as container:
+        tracks = [container.add_stream("pcm_s16le", SAMPLE_RATE, layout="mono") for _ in range(2)]
+        if marked is not None:
+            tracks[marked].disposition = av.stream.Disposition.default
+        for track, value in zip(tracks, (8192, 16384), strict=True):
+            frame = av.AudioFrame.from_ndarray(np.full((1, 8000), value, np.int16), "s16", "mono")
+            frame.sample_rate, frame.pts = SAMPLE_RATE, 0
+            container.mux(track.encode(frame))
+    assert set(read_sound(tmp_path / "a.mkv")) == {level}

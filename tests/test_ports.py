@@ -3,15 +3,20 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import serial
 from serial.tools.list_ports_common import ListPortInfo
 
-from lipvox.scorer import ports
+import lipvox
+from lipvox.scorer import opening, ports
 from lipvox.scorer.interface import BoardLost
 from lipvox.scorer.opening import open_board
 from lipvox.scorer.ports import FT231X, FT2232H
+from lipvox_hw.contract.network import Frames
+from lipvox_hw.contract.numbers import SYMBOLS
 from lipvox_hw.errors import LipvoxError
+from talker_model import talker_model as talker_model
 
 
 def usb(device, ids, **details):
@@ -31,12 +36,14 @@ def plug(monkeypatch):
     [
         {"/dev/ttyUSB10": {"location": "1-1:1.1"}, "/dev/ttyUSB11": {"location": "1-1:1.0"}},
         {"/dev/cu.usbserial-ibX1": {"location": "20-1"}, "/dev/cu.usbserial-ibX0": {"location": "20-1"}},
-        {"COM4": {"serial_number": "IBXB"}, "COM11": {"serial_number": "IBXA"}},
     ],
-    ids=["linux", "macos", "windows"],
+    ids=["linux", "macos"],
 )
 def test_auto_takes_the_icebreakers_second_channel(plug, channels):
-    plug(usb("other", (0x2341, 0x43)), *(usb(name, FT2232H, **details) for name, details in channels.items()))
+    plug(
+        usb("other", (0x2341, 0x43)),
+        *(usb(name, FT2232H, product="iCEBreaker V1.0e", **details) for name, details in channels.items()),
+    )
     assert ports.find_port() == next(iter(channels))
 
 
@@ -46,15 +53,40 @@ def test_auto_prefers_a_bridge_that_names_its_board(plug):
 
 
 def test_auto_does_not_guess(plug):
-    plug(usb("a", FT231X), usb("b", FT231X))
+    plug(*(usb(name, FT231X, product="ULX3S FPGA 12K v3.0.3") for name in "ab"))
     with pytest.raises(LipvoxError, match=r"2 ports may be boards \(a, b\): name one"):
         open_board("auto")
 
 
-def test_auto_does_not_guess_between_channels_without_a_serial_number(plug):
-    plug(usb("COM3", FT2232H, serial_number="5"), usb("COM4", FT2232H, serial_number="5"))
-    with pytest.raises(LipvoxError, match=r"\(COM3, COM4\): name one"):
-        ports.find_port()
+@pytest.mark.parametrize(
+    "devices",
+    [
+        [usb("COM4", FT231X, product="FT231X USB UART")],
+        [usb("COM4", FT2232H, serial_number="IBXB"), usb("COM11", FT2232H, serial_number="IBXA")],
+    ],
+    ids=["a stranger", "windows"],
+)
+def test_auto_opens_no_device_that_does_not_name_a_board(plug, monkeypatch, devices):
+    plug(*devices)
+    monkeypatch.delattr(serial, "serial_for_url")
+    with pytest.raises(LipvoxError, match="if yours is on COM4, name that with --board"):
+        open_board("auto")
+
+
+@pytest.mark.parametrize("name", ["auto", "a"])
+def test_only_the_same_board_is_opened_again(plug, monkeypatch, name):
+    def board(device, number):
+        return usb(device, FT231X, product="ULX3S FPGA 12K v3.0.3", serial_number=number)
+
+    monkeypatch.setattr(opening, "open_board", lambda port: f"opened {port}")
+    plug(board("a", "K001"))
+    reopen = opening.board_opener(name)
+    assert reopen() == "opened a"
+    plug(board("a", "K002"))
+    with pytest.raises(BoardLost, match="was on a is unplugged"):
+        reopen()
+    plug(board("a", "K002"), board("b", "K001"))
+    assert reopen() == "opened b"
 
 
 def test_auto_falls_back_on_nothing(plug):
@@ -100,6 +132,13 @@ def test_a_file_is_left_as_it_is(tmp_path):
     with pytest.raises(LipvoxError):
         open_board(str(path))
     assert path.read_text() == "mine"
+
+
+@pytest.mark.parametrize("name", ["cpu", "sim"])
+def test_every_board_refuses_a_symbol_out_of_range(talker_model, name):
+    with open_board(name) as board, pytest.raises(ValueError, match="symbol 200 is outside"):
+        board.load(lipvox.Model.load(talker_model).network())
+        board.score(Frames(np.full((1, SYMBOLS), 200, np.uint8), *np.zeros((2, 1), np.uint8), restart=True))
 
 
 def test_the_cpu_board_imports_nothing_heavy():

@@ -1,4 +1,7 @@
-"""A device that is read on a thread of its own, and opened again whenever it is lost."""
+"""A device that is read on a thread of its own, and opened again whenever it is lost.
+
+Arrivals are timed by `time.perf_counter`: on Windows before Python 3.13, `monotonic` ticks every 15.6 ms.
+"""
 
 import logging
 import threading
@@ -9,7 +12,7 @@ from lipvox_hw.errors import LipvoxError
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 1.0
-_START_SECONDS = 10.0
+START_SECONDS = 10.0
 _STOP_SECONDS = 2.0
 
 
@@ -22,10 +25,10 @@ class Capture(ABC):
         self._tried, self._stopping = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, name=kind, daemon=True)
 
-    def start(self) -> str | None:
+    def start(self, seconds: float = START_SECONDS) -> str | None:
         """Wait for the device's first data. Returns the reason if none comes, and goes on trying."""
         self._thread.start()
-        if not self._tried.wait(_START_SECONDS):
+        if not self._tried.wait(seconds):
             self._fault = f"the {self._kind} does not answer"
         return self._fault
 

@@ -1,9 +1,10 @@
 """Opening a media file, and telling whether all of it is there."""
 
 import logging
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import av
 
@@ -12,6 +13,7 @@ from lipvox.storage import PathLike, explain, file_size
 from lipvox_hw.errors import LipvoxError
 
 log = logging.getLogger(__name__)
+Track = TypeVar("Track", bound=av.stream.Stream)
 
 #: FFmpeg's readers of self-contained files. Playlists and the like, which open other things, are not here.
 _FORMATS = (
@@ -38,15 +40,16 @@ class MediaFile:
 
     def __init__(self, path: PathLike) -> None:
         self.path = path
-        options = _WAV_OPTIONS if _checked_header(path).endswith(b"WAVE") else _OPTIONS
+        header = _checked_header(path)
+        options = _WAV_OPTIONS if header.endswith(b"WAVE") else _OPTIONS
         try:
             self._container = av.open(f"file:{path}", options=options)
         except av.FFmpegError:
             raise LipvoxError(f"{path}: not a sound or video file, or a damaged one") from None
         streams = self._container.streams
         moving = (s for s in streams.video if not s.disposition & av.stream.Disposition.attached_pic)
-        self.video = next((stream for stream in moving if stream.codec_context), None)
-        self.audio = next((stream for stream in streams.audio if stream.codec_context), None)
+        self.video, self.audio = _default(moving), _default(streams.audio)
+        self._big_endian = _big_endian(self.audio) if self.audio and header.startswith(b"RIFX") else None
         self.format = self._container.format.name
         self.origin = (self._container.start_time or 0) / av.time_base
         self._damaged = False
@@ -81,7 +84,7 @@ class MediaFile:
     def decode(self, packet: av.Packet) -> list[Any]:
         """A packet's frames. A damaged packet leaves a gap, with a warning."""
         try:
-            return packet.decode()
+            return self._big_endian.decode(packet) if self._big_endian else packet.decode()
         except av.FFmpegError:
             self.note_damage()
             return []
@@ -95,6 +98,19 @@ class MediaFile:
         self._container.close()
 
 
+def _default(streams: Iterable[Track]) -> Track | None:
+    """Of the tracks that can be decoded, the first that is marked as the default, or else the first."""
+    decodable = [stream for stream in streams if stream.codec_context]
+    return max(decodable, key=lambda s: bool(s.disposition & av.stream.Disposition.default), default=None)
+
+
+def _big_endian(stream: av.AudioStream) -> Any:
+    """A decoder for a big-endian WAV, whose samples FFmpeg takes for little-endian."""
+    decoder: Any = av.CodecContext.create(re.sub("le$", "be", stream.codec_context.name), "r")
+    decoder.sample_rate, decoder.layout = stream.codec_context.sample_rate, stream.codec_context.layout
+    return decoder
+
+
 def _checked_header(path: PathLike) -> bytes:
     size = file_size(path)
     if not size:
@@ -105,8 +121,8 @@ def _checked_header(path: PathLike) -> bytes:
     except OSError as error:
         raise explain(path, error) from None
     # FFmpeg reads a cut WAV or AVI without a word. Some writers count the header itself, or a padding byte.
-    stated = int.from_bytes(header[4:8], "little")
-    if header.startswith(b"RIFF") and size + 64 < stated < _UNKNOWN_RIFF_SIZE:
+    stated = int.from_bytes(header[4:8], "big" if header.startswith(b"RIFX") else "little")
+    if header.startswith((b"RIFF", b"RIFX")) and size + 64 < stated < _UNKNOWN_RIFF_SIZE:
         raise _cut_short(path, f"{size:,} of {stated + 8:,} bytes")
     return header
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from lipvox.media.capture import START_SECONDS
 from lipvox.media.chunks import SAMPLE_RATE, Chunk, Picture, Samples, Sound
 from lipvox.media.microphone import BLOCK_SECONDS, Microphone
 from lipvox_hw.errors import LipvoxError
@@ -24,18 +25,23 @@ STALE_SECONDS = 3.0
 #: How long a block may be overdue before zeros take its place.
 _PATIENCE_SECONDS = 1.0
 _CLOCK_BLOCKS = 50
+#: For a camera without which nothing can be done. Windows takes over 10 s to open some.
+_CAMERA_SECONDS = 60.0
 
 
 class Devices:
     """A source that never ends. The sound's samples are its clock, and are zeros while there are none.
 
     Devices are named as `lipvox devices` lists them. None means the default microphone, but no camera.
+    If it is to `insist`, a camera that does not start is a fault even where there is sound.
     """
 
     live = True
 
-    def __init__(self, microphone: str | None = None, camera: str | None = "0") -> None:
-        self.has_pictures = camera is not None
+    def __init__(
+        self, microphone: str | None = None, camera: str | None = "0", *, insist: bool = False
+    ) -> None:
+        self.has_pictures, self._insists = camera is not None, insist
         self._microphone_choice, self._camera_choice = microphone, camera
         self._camera: Camera | None = None
         #: When the stream would have begun, by each recent block's arrival. Delays only ever make it later.
@@ -53,9 +59,10 @@ class Devices:
 
                 self._camera = camera.Camera(self._camera_choice)
                 running.callback(self._camera.stop)
-                fault = self._camera.start()
-                if fault and not sound:
-                    raise LipvoxError(f"{fault}; `lipvox devices` lists the cameras")
+                fault = self._camera.start(_CAMERA_SECONDS if self._insists or not sound else START_SECONDS)
+                if fault and (self._insists or not sound):
+                    remedy = ", and --no-camera does without" * sound
+                    raise LipvoxError(f"{fault}; `lipvox devices` lists the cameras{remedy}")
                 if fault:
                     log.warning("%s; going on without pictures", fault)
                 self.has_pictures = not fault
@@ -92,20 +99,20 @@ class Devices:
 def _blocks(microphone: Microphone | None) -> Iterator[tuple[float, Samples]]:
     """Blocks of sound at the pace of real time, each after the moment at which it was complete."""
     zeros = np.zeros(round(BLOCK_SECONDS * SAMPLE_RATE), np.float32)
-    latest, patience = time.monotonic(), _PATIENCE_SECONDS
+    latest, patience = time.perf_counter(), _PATIENCE_SECONDS
     while True:
         due = latest + BLOCK_SECONDS
         if not microphone:
-            time.sleep(max(due - time.monotonic(), 0))
+            time.sleep(max(due - time.perf_counter(), 0))
         elif microphone.backlog > STALE_SECONDS:
             log.warning("listening has fallen %.1f s behind; that sound is skipped", microphone.backlog)
             stale = list(iter(partial(microphone.read, 0), None))
             latest = stale[-1][0]
             yield latest, np.zeros(sum(len(samples) for _, samples in stale), np.float32)
             continue
-        elif block := microphone.read(max(due + patience - time.monotonic(), 0)):
+        elif block := microphone.read(max(due + patience - time.perf_counter(), 0)):
             latest, patience = block[0], _PATIENCE_SECONDS
             yield block
             continue
-        latest, patience = max(due, time.monotonic() - STALE_SECONDS), 0.0
+        latest, patience = max(due, time.perf_counter() - STALE_SECONDS), 0.0
         yield latest, zeros

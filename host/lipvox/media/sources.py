@@ -35,7 +35,7 @@ class Playback:
         self._resting = resting
 
     def chunks(self, *, sound: bool = True, pictures: bool = True) -> Generator[Chunk, None, None]:
-        began = time.monotonic()
+        began = time.perf_counter()
         for chunk in read_media(self._path, pictures=pictures and self.has_pictures):
             if not isinstance(chunk, Sound):
                 yield from [] if self._resting else [chunk]
@@ -44,7 +44,7 @@ class Playback:
             else:
                 for block in _blocks(chunk):
                     time.sleep(
-                        max(began + block.time + len(block.samples) / SAMPLE_RATE - time.monotonic(), 0)
+                        max(began + block.time + len(block.samples) / SAMPLE_RATE - time.perf_counter(), 0)
                     )
                     yield block
 

@@ -13,15 +13,17 @@ if TYPE_CHECKING:
 
 class CpuScorer(Scorer):
     def __init__(self) -> None:
-        self._core: GoldenCore | None = None
+        self._loaded: tuple[Network, GoldenCore] | None = None
 
     def load(self, network: Network) -> None:
-        self._core = GoldenCore(network)
+        self._loaded = network, GoldenCore(network)
 
     def score(self, frames: Frames) -> Replies:
-        if self._core is None:
+        if self._loaded is None:
             raise RuntimeError("load a network before scoring")
-        return self._core.score(frames)
+        network, core = self._loaded
+        network.check(frames)
+        return core.score(frames)
 
     def read_lips(self, pictures: Sequence[Bytes], bounds: "Sequence[LipBounds]") -> "list[LipReading]":
         from lipvox_sim.golden_lips import read_lips
@@ -29,4 +31,4 @@ class CpuScorer(Scorer):
         return [read_lips(rgb, its_bounds) for rgb, its_bounds in zip(pictures, bounds, strict=True)]
 
     def close(self) -> None:
-        self._core = None
+        self._loaded = None

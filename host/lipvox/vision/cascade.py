@@ -38,7 +38,10 @@ def _search(grey: Pixels, least: Face, growth: float, width: float, height: floa
     """Faces up to `growth` times the least, in a region about it that is measured in its widths."""
     # A cascade takes long to load and cannot serve two threads at once.
     if not hasattr(_thread, "cascade"):
-        _thread.cascade = cv2.CascadeClassifier(str(CASCADE))
+        # On Windows, OpenCV cannot open a path with letters beyond ASCII, as in a user's name.
+        stored = cv2.FileStorage(CASCADE.read_text("utf-8"), cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
+        _thread.cascade = cv2.CascadeClassifier()
+        _thread.cascade.read(stored.getFirstTopLevelNode())
     corner = -complex(width, height) / 2
     region = Box(corner.real, corner.imag, width, height)
     small = least.cut(grey, region, round(width * WINDOW), round(height * WINDOW))

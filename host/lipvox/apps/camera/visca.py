@@ -7,10 +7,14 @@ from contextlib import suppress
 import serial
 
 from lipvox.apps.camera.moves import CameraMove
+from lipvox.scorer.interface import BoardLost
+from lipvox.scorer.ports import PORT_ERRORS, URL_ERRORS, port_finder
+from lipvox.urls import cause, masked
 from lipvox_hw.errors import LipvoxError
 
 log = logging.getLogger(__name__)
 
+_FAULTS: tuple[type[Exception], ...] = (*PORT_ERRORS, *URL_ERRORS, BoardLost)
 _END = b"\xff"
 _SPEED = 6  # of 1 to 24 for panning, and 1 to 20 for tilting
 _REPLY_SECONDS = 0.2
@@ -34,6 +38,8 @@ _COMMANDS = {
     CameraMove.HOME: [bytes.fromhex("01 06 04"), bytes.fromhex("01 04 47 00 00 00 00")],
 }
 _CANCEL = 0x20
+#: AddressSet and IF_Clear, to the whole chain. Some cameras obey nothing until they have had both.
+_GREETINGS = bytes.fromhex("88 30 01 ff"), bytes.fromhex("88 01 00 01 ff")
 
 
 class ViscaCamera:
@@ -42,9 +48,13 @@ class ViscaCamera:
     def __init__(self, url: str, seconds: float, *, address: int = 1, baud: int = 9600) -> None:
         try:
             self._port = serial.serial_for_url(url, baud, timeout=_REPLY_SECONDS)
-        except (OSError, ValueError) as error:
-            raise LipvoxError(f"cannot reach the camera at {url} ({error}); check the port") from None
-        self._url, self._seconds, self._header = url, seconds, bytes([0x80 | address])
+            self._greet()
+        except _FAULTS as error:
+            raise LipvoxError(
+                f"cannot reach the camera at {masked(url)}{cause(url, error)}; check the port"
+            ) from None
+        self._url, self._seconds, self._header = masked(url), seconds, bytes([0x80 | address])
+        self._find = port_finder(url)
         self._lock = threading.Lock()
         self._timer: threading.Timer | None = None
         self._homing: list[int] = []  # the camera's numbers for the commands that take it home
@@ -96,12 +106,14 @@ class ViscaCamera:
         """The number under which the camera accepts the command, or None after reporting why it did not."""
         try:
             if not self._port.is_open:
+                self._port.port = self._find()
                 self._port.open()
+                self._greet()
             self._port.reset_input_buffer()
             self._port.write(self._header + command + _END)
             kind, number, code = self._reply()
-        except OSError:
-            with suppress(OSError):
+        except _FAULTS:
+            with suppress(*_FAULTS):
                 self._port.close()
             self._report("is lost; waiting for it to return")
             return None
@@ -111,6 +123,11 @@ class ViscaCamera:
         refusal = f"refused a command: {_REFUSALS[code]}" if kind == _ERROR else None
         self._report(refusal or "does not answer; check the cable, --visca-baud and --visca-address")
         return None
+
+    def _greet(self) -> None:
+        for greeting in _GREETINGS:
+            self._port.write(greeting)
+            self._port.read_until(_END, 16)  # it comes back round the chain; over TCP it may not
 
     def _reply(self) -> tuple[int, int, int]:
         """Kind, command number and error code, passing over completions of earlier commands."""

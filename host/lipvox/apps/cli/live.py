@@ -49,7 +49,7 @@ def record(
     from lipvox.apps.record import display, recording
 
     _stop_cleanly_on_signals()
-    source = _source(input_file, microphone, None if no_camera else camera, paced=preview)
+    source = _source(input_file, microphone, None if no_camera else camera, paced=preview, insist=True)
     with closing(recording.record(folder, words, source, takes)) as events:
         for saved in display.prompted(events, takes, window=preview):
             typer.echo(saved.path)
@@ -200,7 +200,9 @@ def devices() -> None:
         typer.echo("\n".join(lines) or f"no {kind} found", err=not lines)
 
 
-def _source(file: Path | None, microphone: str | None, camera: str | None, *, paced: bool) -> "Source":
+def _source(
+    file: Path | None, microphone: str | None, camera: str | None, *, paced: bool, insist: bool = False
+) -> "Source":
     from lipvox.media.devices import Devices
     from lipvox.media.sources import Playback
 
@@ -208,7 +210,7 @@ def _source(file: Path | None, microphone: str | None, camera: str | None, *, pa
         return Playback(file, paced=paced, pictures=camera is not None)
     # While sounddevice looks for a lost microphone, it sends whatever is written to descriptor 2 nowhere.
     sys.stderr = os.fdopen(os.dup(2), "w", 1, sys.stderr.encoding, "backslashreplace")
-    return Devices(microphone, camera)
+    return Devices(microphone, camera, insist=insist)
 
 
 def _stop_cleanly_on_signals() -> None:

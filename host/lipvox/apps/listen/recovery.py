@@ -9,7 +9,7 @@ from lipvox.decoder.results import Heard
 from lipvox.media.capture import RETRY_SECONDS
 from lipvox.media.chunks import Chunk, Sound
 from lipvox.scorer.interface import BoardLost, Scorer
-from lipvox.scorer.opening import open_board
+from lipvox.scorer.opening import board_opener
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ class RecoveringListener:
     """
 
     def __init__(self, board: str, start: Callable[[Scorer], Listener], *, patient: bool) -> None:
-        self._name, self._start, self._patient = board, start, patient
+        self._open, self._start, self._patient = board_opener(board), start, patient
         self._board: Scorer | None = None
         self._listener: Listener | None = None
         self._began = self._retry_at = 0.0
@@ -60,7 +60,7 @@ class RecoveringListener:
         self._board = self._listener = None
 
     def _connect(self) -> None:
-        self._board = open_board(self._name)
+        self._board = self._open()
         try:
             self._listener = self._start(self._board)
         except BaseException:

@@ -74,7 +74,10 @@ def _serve(title: str) -> None:
         height, width = _SIZE.unpack(header)
         pixels = np.frombuffer(sys.stdin.buffer.read(height * width * 3), np.uint8)
         cv2.imshow(title, pixels.reshape(height, width, 3))
-        if cv2.waitKey(1) & 0xFF in _CLOSING_KEYS or cv2.getWindowProperty(title, cv2.WND_PROP_VISIBLE) == 0:
+        if cv2.waitKey(1) & 0xFF in _CLOSING_KEYS:
+            return
+        # On macOS the window has no close button, and is invisible when it is only minimised.
+        if sys.platform != "darwin" and cv2.getWindowProperty(title, cv2.WND_PROP_VISIBLE) == 0:
             return
 
 
