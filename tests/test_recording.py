@@ -2,11 +2,13 @@ import os
 import signal
 import subprocess
 import sys
+from itertools import islice
 
 import numpy as np
 import pytest
 
-from lipvox.apps.record.recording import Prompt, Saved, record
+from lipvox.apps.record.filing import Saved
+from lipvox.apps.record.recording import Prompt, record
 from lipvox.data.reading import read_takes
 from lipvox.media.chunks import SAMPLE_RATE, Picture
 from lipvox.media.files import read_media, read_sound
@@ -17,9 +19,11 @@ from lipvox_hw.errors import LipvoxError
 from live_rigs import PATIENCE, lipvox_process, run_lipvox, sound_server
 
 
-def recorded(folder, words, path, takes=1):
+def recorded(folder, words, path, takes=1, live=False):
     """The takes saved and the complaints made."""
-    events = list(record(folder, words, Playback(path), takes))
+    source = Playback(path)
+    source.live = live
+    events = list(record(folder, words, source, takes))
     complaints = [event.complaint for event in events if isinstance(event, Prompt) and event.complaint]
     return [event for event in events if isinstance(event, Saved)], complaints
 
@@ -47,10 +51,23 @@ def test_bad_takes_are_asked_for_again(tmp_path):
     word, quiet = say("left", margin=0.5).samples, np.zeros(SAMPLE_RATE)
     click = np.concatenate([quiet, [0.9, -0.9], quiet])
     chatter = say(["one", "two", "three"] * 8, margin=0.5).samples[: 8 * SAMPLE_RATE]
-    path = sound_file(tmp_path, *[quiet] * 6, word * 40, click, word * 0.008, quiet, chatter, quiet, word)
-    (take,), complaints = recorded(tmp_path / "words", ["left"], path)
+    path = sound_file(
+        tmp_path,
+        *[quiet] * 6,
+        *[quiet + 1e-3] * 6,
+        word * 40,
+        click,
+        word * 0.008,
+        quiet,
+        chatter,
+        quiet,
+        word,
+    )
+    (take,), complaints = recorded(tmp_path / "words", ["left"], path, live=True)
     for complaint, cause in zip(
-        dict.fromkeys(complaints), ["nothing", "clipped", "faint", "went on"], strict=True
+        dict.fromkeys(complaints),
+        ["only zeros", "nothing was heard", "clipped", "faint", "went on"],
+        strict=True,
     ):
         assert cause in complaint
     assert take.start > (len(read_sound(path)) - len(word)) / SAMPLE_RATE
@@ -64,7 +81,7 @@ def test_a_take_without_a_face_is_asked_for_again_and_pictures_keep_their_times(
         for p in take.pictures()
     ]
     write_media(tmp_path / "input.mkv", np.concatenate([faceless.samples, good.samples]), pictures)
-    (take,), (complaint,) = recorded(tmp_path / "words", ["left"], tmp_path / "input.mkv")
+    (take,), (complaint,) = recorded(tmp_path / "words", ["left"], tmp_path / "input.mkv", live=True)
     assert "no mouth was seen" in complaint
     times = [chunk.time + take.start for chunk in read_media(take.path) if isinstance(chunk, Picture)]
     assert times == pytest.approx([time for time, _ in pictures if take.start <= time < take.end], abs=0.002)
@@ -75,12 +92,85 @@ def test_recording_resumes_and_overwrites_nothing(tmp_path, caplog):
     earlier.parent.mkdir(parents=True)
     earlier.write_bytes(b"earlier")
     path = sound_file(tmp_path, say(["stop", "stop"], pause=0.8).samples)
-    with pytest.raises(LipvoxError, match="the input ended before take 4 of 'stój'"):
+    with pytest.raises(LipvoxError, match=r"holds 2 takes \(at .*\), not 4, or the 3 that are missing"):
         recorded(tmp_path / "words", ["stój"], path, 4)
-    assert [take.path.name for take in recorded(tmp_path / "words", ["stój"], path, 4)[0]] == ["04.wav"]
-    assert recorded(tmp_path / "words", ["stój"], path, 4) == ([], [])
-    assert "holds more than was asked for" in caplog.messages[0] and "already" in caplog.messages[1]
-    assert earlier.read_bytes() == b"earlier" and len(list(earlier.parent.iterdir())) == 4
+    assert [take.path.name for take in recorded(tmp_path / "words", ["stój"], path, 3)[0]] == [
+        "01.wav",
+        "03.wav",
+    ]
+    assert recorded(tmp_path / "words", ["stój"], path, 3) == ([], []) and "already" in caplog.text
+    assert earlier.read_bytes() == b"earlier" and len(list(earlier.parent.iterdir())) == 3
+
+
+@pytest.mark.parametrize("suffix", [".wav", ".mkv"])
+def test_a_file_that_is_given_again_resumes_at_the_right_place(tmp_path, suffix):
+    def files(folder):
+        return {path.relative_to(folder): path.read_bytes() for path in folder.glob("*/*")}
+
+    words, path = ["left", "stop"], tmp_path / f"input{suffix}"
+    say(["left"] * 3 + ["stop"] * 3, pause=0.8).write(path)
+    recorded(tmp_path / "whole", words, path, 3)
+    events = record(tmp_path / "parts", words, Playback(path), 3)
+    first, *_ = islice((event for event in events if isinstance(event, Saved)), 4)
+    events.close()
+    first.path.unlink()
+    assert run_lipvox("record", tmp_path / "parts", *words, "--takes", 3, "--input", path)[0] == 0
+    assert files(tmp_path / "parts") == files(tmp_path / "whole") and len(files(tmp_path / "whole")) == 6
+    first.path.unlink()
+    with pytest.raises(LipvoxError, match="is already saved under"):
+        recorded(tmp_path / "parts", words[::-1], path, 3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("said", "cause"),
+    [
+        ("left,left,left,left,zoom in,zoom in,zoom in,stop,stop", "'left' sounds as if it were said 4 times"),
+        ("left,left,left,broken,zoom in,zoom in,stop,stop,stop", "holds 10 takes .*, not 9"),
+        ("left,left,left,broken,zoom in,stop,stop,stop", "a pause seems to cut a take of 'zoom in' in two"),
+        ("left,left,left,broken,zoom in,zoom in,stop,stop", "'zoom in'"),
+    ],
+)
+def test_nothing_is_saved_from_a_file_that_disagrees_with_the_count(tmp_path, said, cause, seed):
+    spoken = say(said.replace("broken", "zoom in").split(","), seed, pause=0.8)
+    middles = [(start + end) / 2 for _, start, end in spoken.words[3:4] if "broken" in said]
+    pauses = np.repeat([round(middle * SAMPLE_RATE) for middle in middles], SAMPLE_RATE).astype(int)
+    path = sound_file(tmp_path, np.insert(spoken.samples, pauses, 0))
+    with pytest.raises(LipvoxError, match=cause):
+        recorded(tmp_path / "words", ["left", "zoom in", "stop"], path, 3)
+    assert not list((tmp_path / "words").iterdir())
+
+
+@pytest.mark.parametrize(
+    ("listed", "words"),
+    [
+        ("arabic", ["zoom in", "zoom out", "zero"]),
+        ("arabic", ["enable", "disable", "move"]),
+        ("fsdd", ["five", "nine", "one"]),
+    ],
+)
+def test_real_takes_pass_with_the_right_count_alone(data, tmp_path, listed, words):
+    def joined(speaker, counts):
+        chosen = [
+            take
+            for word, count in zip(words, counts, strict=True)
+            for take in [take for take in takes if (take.speaker, take.label) == (speaker, word)][:count]
+        ]
+        sounds = [np.pad(read_sound(take.path), 12_000) for take in chosen]
+        rng = np.random.default_rng(0)
+        return sound_file(tmp_path, *(0.5 * s / abs(s).max() + rng.normal(0, 0.001, len(s)) for s in sounds))
+
+    takes = read_takes(data / listed / "train.csv")
+    for speaker in {take.speaker for take in takes}:
+        for counts in (4, 3, 2), (3, 2, 4):
+            with pytest.raises(LipvoxError, match="sounds as if it were said"):
+                recorded(tmp_path / speaker, words, joined(speaker, counts), 3)
+        assert len(recorded(tmp_path / speaker, words, joined(speaker, (3, 3, 3)), 3)[0]) == 9
+
+
+def test_nothing_is_recorded_without_the_camera_unless_that_is_asked(tmp_path):
+    status, _, message = run_lipvox("record", tmp_path, "left", "--camera", tmp_path / "absent.mp4")
+    assert status == 1 and "cannot open the camera" in message and "--no-camera" in message
 
 
 @pytest.mark.parametrize("words", [["../up"], ["on/off"], [".go"], [" "], ["go", "Go"]])
@@ -96,7 +186,9 @@ def test_real_takes_are_cut_one_for_one(data, tmp_path):
     parts = [np.pad(read_sound(take.path), (0, SAMPLE_RATE))[: 2 * SAMPLE_RATE] * 0.5 for take in takes]
     parts = [part / np.abs(part).max() * 0.5 + rng.normal(0, 0.002, len(part)) for part in parts]
     parts = [np.pad(part, (0, 2 * SAMPLE_RATE - len(part))) for part in parts]
-    saved, complaints = recorded(tmp_path / "words", ["any"], sound_file(tmp_path, *parts), len(takes))
+    saved, complaints = recorded(
+        tmp_path / "words", ["any"], sound_file(tmp_path, *parts), len(takes), live=True
+    )
     assert not complaints
     assert [(take.start + take.end) // 4 for take in saved] == list(range(len(takes)))
 
@@ -165,3 +257,4 @@ main()"""
         "03.wav",
         "04.wav",
     ]
+    assert not list((tmp_path / "words").rglob(".*"))

@@ -25,17 +25,16 @@ _TICK = Fraction(1, 1000)
 _H264 = {"preset": "veryfast", "crf": "18", "threads": "1"}
 
 
-def write_media(
-    path: PathLike,
-    samples: Samples,
-    pictures: Iterable[tuple[float, Pixels]] = (),
-    *,
-    overwrite: bool = True,
-) -> None:
+def write_media(path: PathLike, samples: Samples, pictures: Iterable[tuple[float, Pixels]] = ()) -> None:
     """Write mono sound at SAMPLE_RATE and (seconds, BGR picture) pairs, whole or not at all.
 
     The extension chooses the format: .wav, .flac, .mkv (H.264 and lossless sound) or .mp4 (H.264 and AAC).
     """
+    write_bytes(path, encoded_media(path, samples, pictures))
+
+
+def encoded_media(path: PathLike, samples: Samples, pictures: Iterable[tuple[float, Pixels]]) -> bytes:
+    """What `write_media` would write there."""
     pictures = iter(pictures)
     first = next(pictures, None)
     kinds = {suffix: kind for suffix, kind in _KINDS.items() if kind[2] or not first}
@@ -57,7 +56,7 @@ def write_media(
                 container.mux(video.encode(frame))
             container.mux(video.encode(None))
         sound.finish()
-    write_bytes(path, encoded.getvalue(), overwrite=overwrite)
+    return encoded.getvalue()
 
 
 class _SoundWriter:

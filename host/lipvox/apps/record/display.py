@@ -11,7 +11,8 @@ from rich.progress_bar import ProgressBar
 from rich.text import Text
 
 from lipvox.apps.preview.scene import Preview, Scene, meter_share
-from lipvox.apps.record.recording import Prompt, Reading, Saved
+from lipvox.apps.record.filing import Saved
+from lipvox.apps.record.recording import Prompt, Reading
 from lipvox.media.chunks import Pixels
 
 _COLUMNS, _ROWS = 24, 8

@@ -1,32 +1,29 @@
 """Recording takes: ask for each word, cut it out, and save it or ask again."""
 
-import itertools
 import logging
-import os
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from lipvox import limits
+from lipvox.apps.record.filing import Cut, Saved, WordFolder, word_folders
+from lipvox.apps.record.grouping import doubts
 from lipvox.apps.record.segmenter import LONGEST_SECONDS, Segmenter, Utterance
-from lipvox.data.folders import media_files
-from lipvox.data.words import checked_word, normalise_word
 from lipvox.media.chunks import SAMPLE_RATE, Picture
 from lipvox.media.sources import Source
-from lipvox.media.writer import write_media
-from lipvox.storage import PathLike, explain
+from lipvox.storage import PathLike
 from lipvox.vision.mouth import Mouth
 from lipvox.vision.tracker import MouthTracker
 from lipvox_hw.errors import LipvoxError
 
 log = logging.getLogger(__name__)
 
-#: A file cannot be asked again: one sound too many or too few puts the takes after it under other words.
-_CHECK = "check that the saved takes hold the right words"
+_SILENCE = "nothing was heard"
+_ZEROS = "the microphone gives only zeros: unmute it, and on macOS allow it under Privacy & Security"
 _SILENT_SECONDS = 5.0
 _QUIETEST_PEAK_DB = -60.0
 #: A sound this much fainter than the take before is a breath or a rustle.
@@ -40,16 +37,7 @@ _LEAST_PICTURE_RATE = 8
 class Prompt:
     word: str
     take: int  #: counted from 1
-    folder: Path
     complaint: str | None = None  #: why it is asked for again
-
-
-@dataclass(frozen=True)
-class Saved:
-    word: str
-    path: Path
-    start: float  #: seconds of input
-    end: float
 
 
 @dataclass(frozen=True)
@@ -67,62 +55,86 @@ def record(
     folder: PathLike, words: Sequence[str], source: Source, takes: int = 5
 ) -> Generator[Prompt | Reading | Saved, None, None]:
     """Record, word by word, until each word's sub-folder holds `takes` takes. Those already there count."""
-    try:
-        prompts = deque(_missing(Path(folder), words, takes))
-        Path(folder).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise explain(folder, error) from None
-    if not prompts:
+    limits.TAKES.check(len(words) * takes, folder)
+    folders = word_folders(Path(folder), words)
+    if all(len(each.takes) >= takes for each in folders):
         log.warning("%s: every word has its takes already; ask for more with --takes", folder)
         return
-    asked, least_peak = False, _QUIETEST_PEAK_DB
+    with closing(_events(source)) as events:
+        yield from (_by_asking if source.live else _from_file)(events, folders, takes)
+
+
+def _by_asking(
+    events: Iterable[Reading | Cut | str], folders: list[WordFolder], takes: int
+) -> Iterator[Prompt | Reading | Saved]:
+    due = deque(each for each in folders for _ in range(len(each.takes), takes))
+    for number, event in enumerate(events):
+        if isinstance(event, Reading):
+            yield event
+            if number:  # the first shows that the devices are open
+                continue
+        elif isinstance(event, Cut):
+            yield due.popleft().save(event)
+            if not due:
+                return
+        yield Prompt(due[0].word, len(due[0].takes) + 1, event if isinstance(event, str) else None)
+
+
+def _from_file(
+    events: Iterable[Reading | Cut | str], folders: list[WordFolder], takes: int
+) -> Iterator[Reading | Saved]:
+    """One sound too many or too few would put later takes under other words, so all are checked first."""
+    cuts: list[Cut] = []
+    for event in events:
+        if isinstance(event, Reading):
+            yield event
+        elif isinstance(event, Cut):
+            cuts.append(event)
+        elif event not in (_SILENCE, _ZEROS):
+            log.warning("after take %d, a sound is left out: %s", len(cuts), event)
+    saved = {each.word: each.holds(cuts) for each in folders}
+    # The file holds every take, or else those that were missing when it was first given.
+    places = [each for each in folders for _ in range(takes)]
+    wanted = f"{len(places)}"
+    if len(cuts) != len(places):
+        lacks = {each.word: max(takes - len(each.takes), 0) + len(saved[each.word]) for each in folders}
+        places = [each for each in folders for _ in range(lacks[each.word])]
+        wanted += f", or the {len(places)} that are missing" * (wanted != f"{len(places)}")
+    remedy = "nothing is saved: say each word --takes times, in order, and pause only between takes"
+    if len(cuts) != len(places):
+        starts = ", ".join(f"{cut.start:.1f}" for cut in cuts[:30]) + ", ..." * (len(cuts) > 30)
+        found = f"{len(cuts)} takes" + f" (at {starts} s)" * bool(cuts)
+        raise LipvoxError(f"the input holds {found}, not {wanted}; {remedy}")
+    for place, doubt in doubts([cut.samples for cut in cuts], [each.word for each in places]):
+        raise LipvoxError(f"at {cuts[place].start:.1f} s, {doubt}; {remedy}")
+    for word, held in saved.items():
+        if other := next((places[place].word for place in held if places[place].word != word), None):
+            raise LipvoxError(
+                f"a take of {other!r} is already saved under {word!r}; delete it, or check the order"
+            )
+    for place, (cut, each) in enumerate(zip(cuts, places, strict=True)):
+        if place not in saved[each.word] and len(each.takes) < takes:
+            yield each.save(cut)
+
+
+def _events(source: Source) -> Generator[Reading | Cut | str, None, None]:
+    """Readings all along, each good take, and a complaint for each bad one and each long silence."""
+    least_peak = _QUIETEST_PEAK_DB
     with closing(_utterances(source)) as events:
         for event in events:
-            prompt = prompts[0]
-            if isinstance(event, Reading):
+            if not isinstance(event, Utterance):
                 yield event
-                if not asked:  # not before the devices are open
-                    asked = True
-                    yield prompt
-                continue
-            complaint = _complaint(event, least_peak, source.has_pictures) if event else "nothing was heard"
-            if complaint or not event:
-                yield replace(prompt, complaint=complaint)
-                continue
-            yield _save(event, prompts.popleft(), source.has_pictures)
-            least_peak = max(event.peak_db - _FAINTER_DB, _QUIETEST_PEAK_DB)
-            if not prompts:
-                if not source.live and any(isinstance(event, Utterance) for event in events):
-                    log.warning("the input holds more than was asked for; %s", _CHECK)
-                return
-            yield prompts[0]
-    raise LipvoxError(
-        f"the input ended before take {prompts[0].take} of {prompts[0].word!r}, with {len(prompts)} "
-        f"missing; {_CHECK}"
-    )
+            elif complaint := _complaint(event, least_peak, source.has_pictures):
+                yield complaint
+            else:
+                least_peak = max(event.peak_db - _FAINTER_DB, _QUIETEST_PEAK_DB)
+                yield Cut.of(event, source.has_pictures)
 
 
-def _missing(folder: Path, words: Sequence[str], takes: int) -> Iterator[Prompt]:
-    limits.WORDS.check(len(words), folder)
-    limits.TAKES.check(len(words) * takes, folder)
-    existing = {normalise_word(e.name): e for e in folder.iterdir() if e.is_dir()} if folder.exists() else {}
-    caseless: dict[str, str] = {}
-    for word in dict.fromkeys(checked_word(word, folder) for word in words):
-        if word.startswith(".") or set(word) & set('/\\:*?"<>|' if os.name == "nt" else "/"):
-            raise LipvoxError(f"{word!r} cannot be a folder's name; call the word something else")
-        # On Windows and macOS these would share a folder, and their takes one label.
-        for other in (caseless.setdefault(word.casefold(), word), *([] if word in existing else existing)):
-            if other != word and other.casefold() == word.casefold():
-                raise LipvoxError(f"{word!r} and {other!r} differ only in letter case; use one spelling")
-        done = len(media_files(existing[word])) if word in existing else 0
-        yield from (Prompt(word, take + 1, existing.get(word, folder / word)) for take in range(done, takes))
-
-
-def _utterances(source: Source) -> Generator[Reading | Utterance | None, None, None]:
-    """Readings all along, each utterance, and None after every long silence."""
+def _utterances(source: Source) -> Generator[Reading | Utterance | str, None, None]:
     segmenter, finder = Segmenter(), MouthTracker()
     picture = mouth = None
-    quiet_since = 0.0
+    quiet_since, has_signal = 0.0, False
     with closing(source.chunks()) as chunks:
         for chunk in chunks:
             if isinstance(chunk, Picture):
@@ -133,11 +145,12 @@ def _utterances(source: Source) -> Generator[Reading | Utterance | None, None, N
             utterances = list(segmenter.hear(chunk.samples))
             yield from utterances
             now = chunk.time + len(chunk.samples) / SAMPLE_RATE
+            has_signal |= bool(chunk.samples.any())
             if segmenter.speaking or utterances:
                 quiet_since = now
             elif now - quiet_since > _SILENT_SECONDS:
-                quiet_since = now
-                yield None
+                yield _SILENCE if has_signal else _ZEROS
+                quiet_since, has_signal = now, False
     yield from segmenter.finish()
 
 
@@ -154,18 +167,3 @@ def _complaint(utterance: Utterance, least_peak: float, filming: bool) -> str | 
         if np.mean([seen for _, seen in utterance.pictures]) < _LEAST_MOUTH_SHARE:
             return "no mouth was seen: face the camera, or use --no-camera"
     return None
-
-
-def _save(utterance: Utterance, prompt: Prompt, filming: bool) -> Saved:
-    try:
-        prompt.folder.mkdir(exist_ok=True)
-    except OSError as error:
-        raise explain(prompt.folder, error) from None
-    taken = {entry.stem for entry in prompt.folder.iterdir()}
-    name = next(name for number in itertools.count(1) if (name := f"{number:02}") not in taken)
-    path = prompt.folder / f"{name}{'.mkv' if filming else '.wav'}"
-    pictures = (
-        (picture.time - utterance.start, picture.bgr()) for picture, _ in utterance.pictures if filming
-    )
-    write_media(path, utterance.samples, pictures, overwrite=False)
-    return Saved(prompt.word, path, utterance.start, utterance.start + len(utterance.samples) / SAMPLE_RATE)
