@@ -3,7 +3,7 @@ BIN := .venv/bin
 # pip compiles what it installs, but not an editable package, which would then start more slowly.
 COMPILE := $(BIN)/python -m compileall -q host sim hw
 
-.PHONY: help demo install test lint tools bench
+.PHONY: help demo install test lowest lint tools bench
 
 help:  ## list these targets
 	@sed -n 's/^\([a-z]*\):.*## /make \1\t/p' Makefile
@@ -15,6 +15,12 @@ install: .venv/extras  ## put .venv/bin/lipvox in place, with every extra
 
 test: lint tools  ## run every check; LIPVOX_DATA names the real recordings
 	$(BIN)/pytest --numprocesses auto --dist worksteal
+
+lowest: .venv/extras tools  ## test devices and media files at the lowest versions that pyproject.toml allows
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --compile-bytecode \
+		--requirements pyproject.toml --editable . 'pytest>=8'
+	.venv/lowest/bin/pytest $(patsubst %,tests/test_%.py,devices media_files recording listening) -k 'not board'
 
 lint: .venv/extras  ## ruff and mypy alone
 	$(BIN)/ruff check .
