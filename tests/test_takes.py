@@ -5,6 +5,7 @@ import unicodedata
 
 import pytest
 
+from lipvox.data.folders import read_folder
 from lipvox.data.reading import read_takes
 from lipvox_hw.errors import LipvoxError
 
@@ -40,6 +41,8 @@ def test_a_folder_gives_its_takes_and_nothing_else(tmp_path, caplog):
     assert [take.label for take in found] == ["go left", "go left", "stój", "stój", "يمين", "停止"]
     assert "photos: holds no sound or video files" in caplog.text
     assert "room.wav: not in the folder of any word" in caplog.text
+    caplog.clear()
+    assert read_folder(tmp_path, loose_files=False) == found and "room.wav" not in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -48,7 +51,7 @@ def test_a_folder_gives_its_takes_and_nothing_else(tmp_path, caplog):
         ({"left/01": "left", "left/day2/01": "left", "up/2026-03-01/01": "up"}, None),
         ({"speaker1/left/01": "left", "speaker2/day 1/up/01": "up", "up/Speaker_3/01": "up"}, None),
         ({"day1/01": "day1", "day1/day2/01": "day1"}, None),
-        ({"left_01": "left", "left (2)": "left", "03 zoom in": "zoom in", "up": "up"}, None),
+        ({"left_01": "left", "left (2)": "left", "zoom in 3": "zoom in", "up": "up"}, None),
         ({"01": "words", "words-2": "words"}, None),
         ({"left/01": "left", "left 2": "left", "room": None}, "room.wav: not in the folder"),
         ({"left/01": "left", "left/bad/01": None, "anna/up/01": None}, "up and 1 more: it is not plain"),
@@ -62,7 +65,15 @@ def test_other_layouts_are_read_where_plain_and_otherwise_named(tmp_path, caplog
 
 
 @pytest.mark.parametrize(
-    "layout", ["anna/left/1 bob/left/1", "IMG_0412 VID_0413", "memo1 memo2", "0_anna_1 1_anna_1x", "1 2"]
+    "layout",
+    [
+        "anna/left/1 bob/left/1",
+        "IMG_0412 VID_0413",
+        "memo1 memo2",
+        "0_anna_1 0_bob_1",
+        "up_anna up_bob",
+        "1 2",
+    ],
 )
 def test_a_layout_that_could_be_misread_is_refused(tmp_path, layout):
     for name in layout.split():

@@ -4,7 +4,7 @@ import re
 
 #: The password before the host, which may hold any sign, or one among the parameters.
 _SECRETS = re.compile(
-    r"(\w\w:[/\\][/\\]?[^:/\\]*:).*(?=@)|([?&;/_](?:pass[a-z]*|pwd?|token|key)=)[^&]*", re.I
+    r"(\w\w:[/\\][/\\]?[^:/\\]*:).{0,500}(?=@)|([?&;/_](?:pass[a-z]*|pwd?|token|key)=)[^&]*", re.I
 )
 
 

@@ -25,12 +25,12 @@ _DEEPEST = 3
 #: Only names tell word/sitting/take from person/word/take. These are plainly not words.
 _PERSON = re.compile(r"(speaker|person|talker|user|spk)[ _-]?\d+", re.I)
 _SITTING = re.compile(r"(day|week|session|sitting|batch|takes?|mic)[ _-]?\d+|\d{4}-?\d\d-?\d\d.*", re.I)
-#: "left", "left_01", "left (2)" or "01 left", but not a camera's "IMG_0412".
-_NAMED = re.compile(r"(?:\d{1,3}[ _-]+)?(?P<word>\D+?)(?:[ _-]*\(?\d{1,3}\)?)?")
+#: "left", "left_01" or "left (2)", but not a camera's "IMG_0412".
+_NAMED = re.compile(r"(?P<word>\D+?)(?:[ _-]*\(?\d{1,3}\)?)?")
 _LAYOUT = "give each word a sub-folder of sound or video files"
 
 
-def read_folder(folder: Path) -> list[Take]:
+def read_folder(folder: Path, *, loose_files: bool = True) -> list[Take]:
     """The takes whose word is plain. Any other recordings are named."""
     takes, unclear = [], []
     for entry in filter(Path.is_dir, _entries(folder)):
@@ -46,7 +46,8 @@ def read_folder(folder: Path) -> list[Take]:
                 takes += [Take(file, (checked_word(words[0], place),), speaker=speaker) for file in files]
             else:
                 unclear.append(place)
-    loose = _loose_takes(folder, {take.label for take in takes}, alone=not (takes or unclear))
+    files = media_files(folder) if loose_files else []
+    loose = _loose_takes(folder, files, {take.label for take in takes}, alone=not (takes or unclear))
     if unclear:
         doubt = (
             f"{_some(unclear)}: it is not plain which folder names the word; name each person's folder, "
@@ -57,7 +58,7 @@ def read_folder(folder: Path) -> list[Take]:
         log.warning("left out %s", doubt)
     if not (takes or loose):
         raise LipvoxError(f"{folder}: no takes; {_LAYOUT}")
-    if unread := sorted(set(media_files(folder)) - {take.path for take in loose}):
+    if unread := sorted(set(files) - {take.path for take in loose}):
         log.warning("left out %s: not in the folder of any word", _some(unread))
     return takes + loose
 
@@ -67,14 +68,15 @@ def media_files(folder: Path) -> list[Path]:
     return [entry for entry in _entries(folder) if entry.suffix.lower() in MEDIA_SUFFIXES]
 
 
-def _loose_takes(folder: Path, known: Collection[str], *, alone: bool) -> list[Take]:
+def _loose_takes(folder: Path, files: list[Path], known: Collection[str], *, alone: bool) -> list[Take]:
     """Files called after a word that has a folder. If `alone`, all name their words, or the folder does."""
-    names = {file: _NAMED.fullmatch(file.stem) for file in media_files(folder)}
+    names = {file: _NAMED.fullmatch(file.stem) for file in files}
     words = {file: normalise_word(name["word"]) if name else "" for file, name in names.items()}
     own = normalise_word(folder.resolve().name)
+    plain = all(re.fullmatch("[^_-]+", word) for word in words.values())  # "left_anna" could be two things
     if alone and all(word == own or re.fullmatch(r"\d{2,3}", file.stem) for file, word in words.items()):
         words = dict.fromkeys(words, own)
-    elif not (alone and all(words.values()) and len(set(words.values())) > 1):
+    elif not (alone and plain and len(set(words.values())) > 1):
         words = {file: word for file, word in words.items() if word in known}
     return [Take(file, (checked_word(word, file),)) for file, word in words.items()]
 
