@@ -30,7 +30,7 @@ from lipvox.papers.reference import Reference
 from lipvox.papers.table_learner import TableLearner
 from lipvox.training.examples import Example
 from lipvox.training.presets import TRAINERS, preset
-from lipvox.training.trainer import learn
+from lipvox.training.trainer import Trainer
 from lipvox.training.training_set import Learner, TrainingSet
 from paper_plots import draw_genetic, draw_noise, draw_sizes
 
@@ -80,13 +80,17 @@ def trained(options: Options, learner: Callable[[TrainingSet], Learner] | None =
     system = preset(options.preset)
     config = replace(system.config, lips=options.lips or system.config.lips)
     system = replace(system, config=config, learner=learner or system.learner)
-    return learn(examples("train", config), system, options)
+    return Trainer(system, options).learn(examples("train", config))
 
 
 def tested(model: Model, streams: Streams = STREAMS, noise: str | None = None, snr: float = 0) -> Evaluation:
     recogniser, front_end = Recogniser(model), model.front_end
     trials = (
-        Trial.of(take, recogniser.decide(clip.encoded(front_end, front_end.usable(streams))), model)
+        Trial.of(
+            take,
+            recogniser.decide(clip.encoded(front_end, tuple(s for s in streams if s in model.streams))),
+            model,
+        )
         for take, clip in heard("test", front_end.config, noise, snr)
     )
     return Evaluation(snr if noise else None, streams, tuple(trials))

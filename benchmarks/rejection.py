@@ -102,7 +102,7 @@ def false_commands() -> Iterator[Row]:
         ]
         commands = woken = 0
         for model in models:
-            gate, events = WakeGate(WAKE_WORD, 3.0, model.labels, ()), listened(model, seconds)
+            gate, events = WakeGate(WAKE_WORD, 3.0, model.indices, ()), listened(model, seconds)
             commands, woken = (
                 commands + len(events),
                 woken + sum(bool(gate.admit(event.heard)) for event in events),

@@ -16,6 +16,7 @@ from lipvox.frontend.sliding import dct_matrix
 from lipvox.media.chunks import SAMPLE_RATE, Sound
 from lipvox.talker.takes import say
 from lipvox.training.examples import Example
+from lipvox.training.training_set import TrainingSet
 from talker_model import talker_model as talker_model
 
 
@@ -33,7 +34,7 @@ def clip(front_end):
 def assert_same_frames(found, wanted):
     """A matrix product's last bit depends on its size, and so a symbol on a rounding edge may differ."""
     assert found.seen.tolist() == wanted.seen.tolist()
-    np.testing.assert_allclose(found.clarity, wanted.clarity, atol=1e-3)
+    np.testing.assert_allclose(found.snr, wanted.snr, atol=1e-3)
     for ours, theirs in (found.symbols, wanted.symbols), (found.weight, wanted.weight):
         steps = np.abs(ours.astype(int) - theirs)
         assert steps.max() <= 1 and np.count_nonzero(steps) <= 3
@@ -66,9 +67,16 @@ def test_a_take_that_is_cut_close_does_not_open_as_noise(front_end, clip):
     assert close.encoded(front_end, STREAMS).weight[:50].tolist() == [12] * 50
 
 
-def test_training_sees_the_same_frames(front_end, clip):
-    example = Example.of(None, clip, front_end.config)
-    assert_same_frames(example.encoded(front_end, STREAMS), clip.encoded(front_end, STREAMS))
+@pytest.mark.parametrize("gap", [0, 12])
+def test_training_sees_the_same_frames_also_around_a_gap_in_the_face(front_end, clip, gap):
+    clip = replace(clip, lips=clip.lips[:15] + clip.lips[15 + gap :])
+    dataset = TrainingSet([Example.of(None, clip, front_end.config)], [], 0, front_end.config, STREAMS, None)
+    frames = clip.encoded(front_end, STREAMS)
+    symbols = np.hstack(
+        [coder(f) for coder, f in zip((front_end.audio, front_end.video), dataset.features, strict=True)]
+    )
+    assert_same_frames(frames._replace(symbols=symbols, seen=dataset.seen), frames)
+    assert frames.seen.all() == (not gap)
 
 
 @pytest.mark.parametrize(("missing", "all_seen"), [(3, True), (12, False)])

@@ -1,6 +1,7 @@
 """The listener's decisions on long and awkward streams of the generated talker."""
 
 from dataclasses import replace
+from itertools import zip_longest
 
 import numpy as np
 import pytest
@@ -91,10 +92,67 @@ def test_a_command_that_begins_another_waits_for_it(tmp_path):
     assert labels(lipvox.train(tmp_path), blocks(sound)) == ["zoom in", "zoom", "zoom in"]
 
 
-@pytest.mark.parametrize(
-    ("level", "wanted"), [(0, ["computer", "stop"]), (1e-3, []), (0.3, ["computer", "stop"])]
-)
-def test_lips_alone_give_commands_only_where_nothing_could_be_heard(model, level, wanted):
-    take = say(["computer", "stop"], 65, pause=0.8, margin=1.0)
-    unheard = replace(take, samples=hiss(9, level)[: len(take.samples)])
-    assert labels(model, unheard.chunks()) == wanted
+def unheard(level, seed=0):
+    take = say(["computer", "stop"], 65 + seed, pause=0.8, margin=1.0)
+    return replace(take, samples=level * Noise().stretch(len(take.samples), seed))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("level", "wanted"), [(0, []), (1e-4, []), (3e-3, []), (0.3, ["computer", "stop"])])
+def test_lips_alone_give_commands_only_where_noise_drowns_the_voice(model, level, wanted, seed):
+    assert labels(model, unheard(level, seed).chunks()) == wanted
+
+
+def test_lips_alone_give_commands_when_asked_to(model, tmp_path):
+    unheard(0).write(tmp_path / "muted.mkv")
+    heard = lipvox.listen(model, tmp_path / "muted.mkv", lipvox.ListenSettings(streams="video"))
+    assert [command.label for command in heard] == ["computer", "stop"]
+
+
+def test_zeros_are_reported_once_and_rest_no_camera(model, tmp_path, caplog):
+    take = say("stop", 66, margin=4.5)
+    replace(take, samples=0 * take.samples).write(tmp_path / "muted.mkv")
+    source, rested = lipvox.Playback(tmp_path / "muted.mkv"), []
+    source.rest_camera = rested.append
+    assert not list(lipvox.listen(model, source, lipvox.ListenSettings(rest_camera=True)))
+    assert caplog.text.count("the microphone is muted") == 1 and set(rested) == {False}
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("pause", "wanted"), [(1, True), (4, False), (5, False)])
+@pytest.mark.parametrize("gain", [0, 1])
+def test_a_pause_is_no_part_of_a_word_so_the_wake_window_holds(model, tmp_path, pause, wanted, seed, gain):
+    for word in "stop", "up", "left":
+        take = say(["computer", word], seed, pause=pause, margin=1.0)
+        first, last = (
+            round(time * SAMPLE_RATE) for time in (take.words[0].end + 0.1, take.words[1].start - 0.1)
+        )
+        take.samples[first:last] *= gain
+        take.write(tmp_path / "woken.wav")
+        heard = list(lipvox.listen(model, tmp_path / "woken.wav", lipvox.ListenSettings(wake="computer")))
+        assert [command.label for command in heard] == [word] * wanted
+        assert events(model, take.sounds())[-1].words[0][1:] == pytest.approx(take.words[1][1:], abs=0.25)
+
+
+def test_a_session_gives_rejected_candidates_with_their_reason_and_rivals(model):
+    session = lipvox.Session(model)
+    found = [c for chunk in say(["left", "home"], 67, pause=0.8).sounds() for c in session.push(chunk)]
+    left, *others = found + session.finish()
+    assert (left.heard.label, left.reason, left.alternatives[0]) == ("left", None, ("left", 1.0))
+    assert len(left.alternatives) == 3 and 1 > left.alternatives[1].score >= left.alternatives[2].score
+    assert others and {other.reason for other in others} == {lipvox.Reason.POOR_FIT}
+
+
+@pytest.mark.parametrize("board", ["cpu", "sim"])
+def test_a_reset_forgets_the_stream_and_sessions_share_a_model(model, board):
+    first, second = say("zoom in", 68), say(["stop", "up"], 69, pause=0.5)
+    with lipvox.open_board(board) as opened:
+        listener, beside = lipvox.Listener(model, opened), lipvox.Session(model)
+        for chunk in list(first.sounds())[:14]:
+            assert not listener.push(chunk)
+        listener.reset()
+        heard = []
+        for chunk, other in zip_longest(second.sounds(), first.sounds()):
+            heard += listener.push(chunk)
+            beside.push(other or chunk)
+        assert heard + listener.finish() == events(model, second.sounds())

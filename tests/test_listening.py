@@ -86,7 +86,7 @@ def test_needing_lips_ignores_a_voice_while_the_mouth_is_still(model, video, spe
 
 def test_a_sentence_may_begin_with_the_wake_word():
     words = tuple(TimedWord(word, at, at + 1) for at, word in enumerate(["hey", "you", "go", "left"]))
-    gate = WakeGate("hey you", 3, ["left", "go", "hey", "you"])
+    gate = WakeGate("hey you", 3, {"left": 0, "go": 1, "hey": 2, "you": 3})
     command = gate.admit(Heard("hey you go left", 2, 0, 4, 1, ("audio",), None, words))
     assert command == Heard("go left", 1, 2, 4, 1, ("audio",), None, words[2:])
     assert gate.admit(command) is None

@@ -1,17 +1,22 @@
 """The model file: what was stored always opens, and what is damaged never does."""
 
 import json
+import re
 import zipfile
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import lipvox
-from lipvox.talker.takes import say
+from lipvox.talker.takes import say, write_takes
 
-#: Format 1: five takes of each word by the generated talker. It is never made again.
-FIXTURE = Path(__file__).parent / "fixtures/format-1/default.lipvox"
+#: Written by release 0.1.0 from the generated talker, each beside the results that it gave. Never made again.
+FORMAT_1 = Path(__file__).parent / "fixtures/format-1"
+NAMES = sorted(path.stem for path in FORMAT_1.glob("*.lipvox"))
+FIXTURE = FORMAT_1 / "default.lipvox"
 WORDS = ("left", "stop", "zoom in")
 
 
@@ -38,12 +43,53 @@ def test_a_model_of_format_1_gives_the_same_words(tmp_path, streams):
     ]
 
 
-def test_nothing_is_lost_between_loading_and_saving(tmp_path):
-    lipvox.Model.load(FIXTURE).save(tmp_path / "again.lipvox")
-    with zipfile.ZipFile(FIXTURE) as old, zipfile.ZipFile(tmp_path / "again.lipvox") as new:
-        assert {name: old.read(name) for name in old.namelist()} == {
-            name: new.read(name) for name in new.namelist()
-        }
+def contents(path):
+    """Every array and every number or text of a model file, wherever its format puts them."""
+    with zipfile.ZipFile(path) as archive:
+        arrays = sorted(archive.read(name) for name in archive.namelist() if name.endswith(".npy"))
+        document = re.sub(r'"(part|array)": "[^"]*"', "", archive.read("model.json").decode())
+    return arrays, Counter(re.findall(r'"[^"]*"(?!:)(?=[,\]}])|-?\d[\d.]*', document.partition('"model"')[2]))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_format_1_opens_whole_and_gives_what_it_gave(tmp_path, name):
+    lipvox.Model.load(FORMAT_1 / f"{name}.lipvox").save(tmp_path / "new.lipvox")
+    (old_arrays, old_values), (arrays, values) = map(
+        contents, (FORMAT_1 / f"{name}.lipvox", tmp_path / "new.lipvox")
+    )
+    assert arrays == old_arrays and not old_values - values
+    model = lipvox.Model.load(tmp_path / "new.lipvox")
+    for wanted in json.loads((FORMAT_1 / f"{name}.json").read_text()):
+        say(wanted["said"], 90, voice=wanted["voice"], margin=0.6).write(tmp_path / "take.mkv")
+        result = lipvox.Recogniser(model).recognise(tmp_path / "take.mkv")
+        speaker = result.best.speaker if result.accepted else None
+        assert (result.label, result.index, speaker) == (wanted["label"], wanted["index"], wanted["speaker"])
+        assert (result.best and result.best.confidence) == pytest.approx(wanted["confidence"], abs=0.02)
+        assert [heard.label for heard in lipvox.listen(model, tmp_path / "take.mkv")] == wanted["listened"]
+
+
+def test_a_known_word_of_format_1_can_only_be_replaced(tmp_path):
+    write_takes(tmp_path, ["stop"], 3, voice="high")
+    with pytest.raises(lipvox.LipvoxError, match=r"no takes can be added to 'stop'.*--replace"):
+        lipvox.add(lipvox.Model.load(FIXTURE), tmp_path)
+    model = lipvox.add(lipvox.Model.load(FIXTURE), tmp_path, replace_known=True)
+    assert lipvox.Recogniser(model).recognise_samples(say("stop", 9, voice="high").samples).index == 1
+
+
+def test_a_saved_model_keeps_its_own_settings(tmp_path):
+    model = lipvox.Model.load(FIXTURE)
+    changed = replace(model, decoder=replace(model.decoder, word_cost=7), rule=replace(model.rule, scale=9.0))
+    changed.save(tmp_path / "changed.lipvox")
+    loaded = lipvox.Model.load(tmp_path / "changed.lipvox")
+    assert (loaded.decoder, loaded.rule) == (changed.decoder, changed.rule)
+
+
+def test_the_manual_names_every_key_of_the_file(tmp_path):
+    lipvox.Model.load(FORMAT_1 / "grammar.lipvox").save(tmp_path / "new.lipvox")
+    with zipfile.ZipFile(tmp_path / "new.lipvox") as archive:
+        keys = set(re.findall(r'"(\w+)":', archive.read("model.json").decode()))
+    page = (Path(__file__).parents[1] / "docs/model-format.md").read_text(encoding="utf-8")
+    assert not keys - set(re.findall(r'[`"](\w+)[`"]', page))
 
 
 def test_damage_is_refused_or_harmless(tmp_path):
@@ -67,16 +113,16 @@ def test_damage_is_refused_or_harmless(tmp_path):
 
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
-    with pytest.raises(lipvox.LipvoxError, match="format 2, and this lipvox reads up to 1; upgrade"):
+    with pytest.raises(lipvox.LipvoxError, match="format 3, and this lipvox reads up to 2; upgrade"):
         lipvox.Model.load(
-            rewritten(tmp_path / "new.lipvox", lambda description: description.update(version=2))
+            rewritten(tmp_path / "new.lipvox", lambda description: description.update(version=3))
         )
 
 
 @pytest.mark.parametrize(
     "change",
     [
-        lambda model: model.update(part="Popen"),
+        lambda model: model["background"].update(part="Popen"),
         lambda model: model.update(words=[]),
         lambda model: model.update(states=None),
         lambda model: model["words"][0].update(states=[10**6]),

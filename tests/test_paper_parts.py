@@ -8,13 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from lipvox.frontend.coders import Codebook
 from lipvox.frontend.sliding import Sliding
-from lipvox.papers.codebooks import lloyd, numbered
 from lipvox.papers.mfcc import MFCC
 from lipvox.papers.mixtures import Mixtures
 from lipvox.papers.tables import FLOOR, Table
 from lipvox.papers.word_ends import LRK, LRP, in_words, word_ends
 from lipvox.talker.takes import say
+from lipvox.training.kmeans import cluster_means
 from lipvox.training.lattice import Shares
 
 
@@ -60,7 +61,7 @@ def test_mfcc_are_the_same_through_another_microphone_and_in_pieces():
 def test_lloyds_entries_are_the_means_of_their_cells():
     rng = np.random.default_rng(0)
     points = (rng.normal(size=(600, 2)) + 9 * rng.integers(2, size=(600, 2))).astype(np.float32)
-    codebook = lloyd(points, 4, rng)
+    codebook = Codebook(cluster_means(points, 4, rng))
     codes = codebook(points)[:, 0]
     means = [points[codes == code].mean(axis=0) for code in range(4)]
     np.testing.assert_allclose(codebook.entries, means, atol=1e-4)
@@ -68,12 +69,8 @@ def test_lloyds_entries_are_the_means_of_their_cells():
 
 def test_a_codebook_may_have_more_entries_than_there_are_frames():
     points = np.arange(6, dtype=np.float32).reshape(3, 2)
-    codebook = lloyd(points, 256, np.random.default_rng(0))
+    codebook = Codebook(cluster_means(points, 256, np.random.default_rng(0)))
     np.testing.assert_array_equal(codebook.entries[codebook(points)[:, 0]], points)
-
-
-def test_lip_symbols_keep_their_order():
-    assert numbered(50)(np.float32([[1], [11], [50]])).tolist() == [[0], [10], [49]]
 
 
 def test_a_table_counts_its_states_symbols_and_has_a_floor():

@@ -15,7 +15,7 @@ from lipvox.progress import quietly
 from lipvox.talker.takes import say, write_takes
 from lipvox.training.loading import read_examples
 from lipvox.training.presets import preset
-from lipvox.training.trainer import learn
+from lipvox.training.trainer import Trainer
 from talker_model import WORDS
 from talker_model import talker_model as talker_model
 
@@ -36,12 +36,14 @@ def fresh(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def examples(taught):
-    return read_examples(lipvox.read_takes(taught), preset("kubanek").config, STREAMS, "cpu", quietly)
+    return read_examples(
+        lipvox.read_takes(taught), preset("kubanek").config, STREAMS, "cpu", quietly, lipvox.Report()
+    )
 
 
 @pytest.fixture(scope="module")
 def kubanek(examples):
-    return learn(examples, preset("kubanek"), KUBANEK)
+    return Trainer(preset("kubanek"), KUBANEK).learn(examples)
 
 
 @pytest.fixture
@@ -92,7 +94,7 @@ def test_training_on_a_board_gives_the_bytes_of_training_without(taught, tmp_pat
 
 
 def test_a_symbol_that_no_take_held_costs_the_same_on_every_board(kubanek, examples):
-    frames = examples[0].encoded(kubanek.front_end, STREAMS)
+    frames = examples[0].clip.encoded(kubanek.front_end, STREAMS)
     frames.symbols[:, 1], frames.weight[:] = 0, 0  # a tongue between closed lips, and no sound
     floor = kubanek.states.emissions.video[:, 0]
     assert floor.min() == floor.max() == kubanek.states.emissions.video.max() < 255
@@ -103,7 +105,7 @@ def test_a_symbol_that_no_take_held_costs_the_same_on_every_board(kubanek, examp
 
 
 def test_a_wide_band_runs_on_cpu_and_a_board_says_so(examples, fresh):
-    model = learn(examples, preset("kubanek"), replace(KUBANEK, band=3, states=8, codebook=64))
+    model = Trainer(preset("kubanek"), replace(KUBANEK, band=3, states=8, codebook=64)).learn(examples)
     assert (model.states.band, model.states.emissions.audio.shape) == (3, (8 * len(WORDS), 64))
     assert (model.boards(), accuracy(model, fresh, streams="audio")) == ([], 1)
     with pytest.raises(lipvox.LipvoxError, match=r"a band of 3 .* `--board cpu`"):
@@ -143,7 +145,7 @@ def training_costs(examples, options):
         learners.append((dataset, TableLearner(dataset)))
         return learners[0][1]
 
-    model = learn(examples, replace(preset("kubanek"), learner=learner, streams=("audio",)), options)
+    model = Trainer(replace(preset("kubanek"), learner=learner, streams=("audio",)), options).learn(examples)
     dataset, made = learners[0]
     words = [model.labels.index(example.take.label) for example in dataset.examples]
     return np.bincount(words, made.trained.occupancy.costs), model

@@ -39,14 +39,15 @@ def test_imports_point_from_host_to_sim_to_hw(package, allowed):
     assert {name.split(".")[0] for _, name in imported(package)} == allowed
 
 
-def test_the_hosts_parts_import_in_no_circle():
-    parts = TopologicalSorter()
-    for path, name in imported("lipvox"):
-        package, part, *_ = *name.split("."), None
-        if package == "lipvox" and part and path.parts[0] not in ("__init__.py", part):
-            parts.add(path.parts[0].removesuffix(".py"), part)
-    order = list(parts.static_order())
-    assert order.index("media") < order.index("frontend") < order.index("decoder") < order.index("training")
+def test_no_files_import_each_other_in_a_circle():
+    files = TopologicalSorter()
+    for package in PACKAGES:
+        for path, name in imported(package):
+            module = ".".join([package, *path.with_suffix("").parts]).removesuffix(".__init__")
+            files.add(module, *{name, name.rpartition(".")[0]} - {module})
+    order = list(files.static_order())
+    stages = ["media.chunks", "frontend.encoder", "model.model", "decoder.decision", "training.trainer"]
+    assert sorted(stages, key=lambda stage: order.index(f"lipvox.{stage}")) == stages
 
 
 def modules_after(*arguments):

@@ -130,7 +130,7 @@ def test_a_narrow_grammar_is_calibrated_and_evaluated_by_what_it_allows(folder, 
     (tmp_path / "narrow.jsgf").write_text("move left (one | two);")
     model = lipvox.train(folder / "0.csv", lipvox.Options(grammar=tmp_path / "narrow.jsgf"))
     (run,) = lipvox.evaluate(model, listed(tmp_path, SENTENCES, [22]))
-    assert model.rejection.accuracy > 0.9
+    assert model.accuracy > 0.9
     assert (len(run.known), run.hit_rate) == (2, 1) and run.far <= 0.2
 
 

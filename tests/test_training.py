@@ -41,7 +41,7 @@ def model(talker_model):
 def test_taught_words_are_accepted_and_others_are_not(model):
     assert heard(model, WORDS) == list(WORDS)
     assert heard(model, OTHER_WORDS) == [None] * len(OTHER_WORDS)
-    assert model.rejection.accuracy == 1
+    assert model.accuracy == 1
 
 
 def test_sensitivity_is_set_overall_and_by_word(model):
@@ -144,7 +144,7 @@ def test_thin_data_trains_and_still_rejects(tmp_path, words, takes):
     model = lipvox.train(spoken(tmp_path, words, takes))
     assert heard(model, words) == words
     assert heard(model, OTHER_WORDS) == [None] * len(OTHER_WORDS)
-    assert (model.rejection.accuracy is None) == (takes == 1)
+    assert (model.accuracy is None) == (takes == 1)
 
 
 def test_identical_takes_do_not_make_it_reject_a_new_one(tmp_path):
@@ -268,3 +268,99 @@ def test_the_api_takes_what_a_caller_would_pass(model):
     for wrong in np.stack([samples, samples]), samples * np.nan:
         with pytest.raises(lipvox.LipvoxError, match="not one channel of finite numbers"):
             recogniser.recognise_samples(wrong)
+
+
+def in_memory(words, takes, **options):
+    return [
+        lipvox.Take.from_samples(say(w, seed, **options).samples, w) for w in words for seed in range(takes)
+    ]
+
+
+@pytest.mark.parametrize("preset", ["default", "kubanek"])
+def test_more_takes_of_a_known_word_are_added_to_what_was_learnt(preset, tmp_path):
+    file_of(lipvox.train(in_memory(WORDS[:4], 5), lipvox.Options(preset=preset)), tmp_path)
+    model, more = lipvox.Model.load(tmp_path / "saved.lipvox"), in_memory(["zoom in"], 2, voice="high")
+
+    def hits(model, voice):
+        recogniser = lipvox.Recogniser(model)
+        results = (
+            recogniser.recognise_samples(say("zoom in", seed, voice=voice).samples) for seed in range(20, 30)
+        )
+        return sum(result.label == "zoom in" for result in results)
+
+    grown = lipvox.add(model, more)
+    assert hits(grown, "low") >= hits(model, "low") - 1 >= 7
+    assert [word.takes for word in grown.words] == [5, 5, 5, 7] and len(grown.states) == len(model.states)
+    if preset == "default":
+        assert hits(grown, "high") >= 9
+        assert lipvox.add(model, more, replace_known=True).words[3].takes == 2
+
+
+def test_a_word_keeps_its_index_for_the_models_life(tmp_path):
+    model = lipvox.train(in_memory(["left", "stop", "up"], 3))
+    file_of(lipvox.remove(model, ["left", "up"]), tmp_path)
+    model = lipvox.add(lipvox.Model.load(tmp_path / "saved.lipvox"), in_memory(["home"], 3))
+    model = lipvox.add(model, in_memory(["left"], 3))
+    assert model.indices == {"left": 0, "stop": 1, "home": 3}
+    recogniser = lipvox.Recogniser(model)
+    assert [recogniser.recognise_samples(say(word, 9).samples).index for word in model.labels] == [0, 1, 3]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_tie_is_rejected(seed):
+    takes = in_memory(["left", "home", "computer"], 4)
+    twins = [replace(take, words=("links",)) for take in takes[:4]]
+    model = lipvox.train(takes + twins, lipvox.Options(seed=seed))
+    assert model.report.alike == [("left", "links")]
+    for take in range(10, 15):
+        result = lipvox.Recogniser(model).recognise_samples(say("left", take).samples)
+        assert (result.reason, result.commands) == (lipvox.Reason.TIE, ())
+    assert heard(model, ["home"]) == ["home"]
+
+
+@pytest.mark.parametrize(("said", "reason"), [("stop", "sounds like 'stop'"), ("zoom in", "'backward'")])
+def test_a_misfiled_take_is_named_and_left_out(data, tmp_path, said, reason):
+    speaker = data / "arabic/speaker03"
+    takes = [
+        take for take in lipvox.read_takes(speaker / "train.csv") if take.label < "f" or take.label == "stop"
+    ]
+    wrong = replace(lipvox.read_takes(speaker)[0], path=max(speaker.glob(f"{said}/*")))
+    model = lipvox.train([*takes, wrong])
+    assert list(model.report.left_out) == [wrong] and reason in model.report.left_out[wrong]
+    assert file_of(model, tmp_path) == file_of(lipvox.train(takes), tmp_path)
+
+
+def test_a_steady_tone_is_no_word():
+    tone = 0.3 * np.sin(2 * np.pi * 440 * np.arange(SAMPLE_RATE) / SAMPLE_RATE)
+    for samples in tone, np.pad(tone, 8000):
+        with pytest.raises(lipvox.LipvoxError, match="record 'beep' again"):
+            lipvox.train([lipvox.Take.from_samples(samples, "beep") for _ in range(3)])
+
+
+def test_a_mouth_without_a_face_or_sound_is_called_that(caplog):
+    take = say("stop")
+    mouths = [replace(picture, grey=picture.grey[130:175, 125:195].copy()) for picture in take.pictures()]
+    with pytest.raises(lipvox.LipvoxError, match="no take can be used"):
+        lipvox.train([lipvox.Take.from_samples(0 * take.samples, "stop", mouths)])
+    assert "has no sound, and shows no whole face" in caplog.text
+
+
+def test_a_take_is_made_in_the_documented_order(tmp_path):
+    take = say(["left", "stop"], 3, pause=0.8)
+    take.write(tmp_path / "both.wav")
+    takes = [lipvox.Take(tmp_path / "both.wav", (w[0],), w.start - 0.2, w.end + 0.2) for w in take.words]
+    assert lipvox.evaluate(lipvox.train(in_memory(["left", "stop"], 3)), takes)[0].accuracy == 1
+
+
+def test_a_file_gives_all_its_commands_in_order(model):
+    words = ["left", "zoom in", "home", "left", "stop"]
+    result = lipvox.Recogniser(model).recognise_samples(say(words, 70, pause=0.7).samples)
+    assert [command.label for command in result.commands] == ["left", "zoom in", "left", "stop"]
+    assert result.best in result.commands
+
+
+def test_a_rejection_names_what_is_wrong_with_the_sound(model):
+    recogniser = lipvox.Recogniser(model)
+    assert recogniser.recognise_samples(say("left").samples[6000:6640]).reason == "too short"
+    assert recogniser.recognise_samples(np.clip(30 * say("home").samples, -1, 1)).reason == "clipped"
+    assert recogniser.recognise_samples(say("home").samples).reason == "poor fit"

@@ -103,7 +103,7 @@ def _take(folder: Path, cells: dict[str, str], where: str) -> Take:
             raise LipvoxError(f"{where}: end {end:g} is not after start {start or 0:g}")
         limits.TAKE_SECONDS.check(end - (start or 0), where)
     path = _file(folder, cells.get("path", ""), where)
-    return Take(path, words, not label, start, end, checked_word(speaker, where) if speaker else None, where)
+    return Take(path, words, start, end, checked_word(speaker, where) if speaker else None, row=where)
 
 
 def _seconds(cell: str, what: str) -> float | None:

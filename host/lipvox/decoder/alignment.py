@@ -1,21 +1,104 @@
-"""A second look at one word that a board has found: which of its states each frame belongs to."""
+"""A second look at what a board has found, which gives only each word's ends: its states, and its rivals."""
+
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from lipvox.frontend.encoder import Encoded
+from lipvox.model.model import Model
+from lipvox.model.parts import Word
+from lipvox_hw.contract.network import Integers
+from lipvox_sim.emissions import emission_costs
+
+_LONGEST_STAY = 3  # times a state's usual frames, and as many more: beyond that it only soaks up a pause
+
+
+class Aligned(NamedTuple):
+    """One word's best way through some of a window's frames."""
+
+    word: Word
+    frames: np.ndarray  #: their numbers in the window
+    columns: np.ndarray  #: each frame's state, among the window's
+    lasted: np.ndarray  #: each state's frames
+    usual: np.ndarray  #: and how many it usually has
+
+    def spoken(self, window: "Window") -> tuple[int, int]:
+        """The word's first frame and its end, had no state outstayed its time around the clearest frame."""
+        gains = window.background[self.frames] - window.costs[self.frames, self.columns]
+        clearest = self.lasted.cumsum().searchsorted(gains.argmax(), "right")
+        excess = np.maximum(self.lasted - _LONGEST_STAY * (self.usual + 1), 0).astype(int)
+        return int(self.frames[0] + excess[:clearest].sum()), int(
+            self.frames[-1] + 1 - excess[clearest + 1 :].sum()
+        )
+
+
+class Aligner:
+    """The states of some words side by side, and the background after them."""
+
+    def __init__(self, model: Model, words: tuple[Word, ...]) -> None:
+        self.model, self.words = model, tuple(dict.fromkeys(words))
+        states = [state for word in self.words for state in word.states]
+        self.emissions = emission_costs([model.states.picked(states).emissions, model.background])
+        self.usual, self.sizes = model.states.frames[states], np.array([len(w.states) for w in self.words])
+        self.firsts = self.sizes.cumsum() - self.sizes
+        #: [step, word]: the background, the word's states, and the background again to the longest's length.
+        steps = np.arange(-1, self.sizes.max() + 1)[:, None]
+        self.chains = np.where((steps >= 0) & (steps < self.sizes), self.firsts + steps, len(states))
+
+
+class Window:
+    """The frames around a command, with what each costs in every state."""
+
+    def __init__(self, aligner: Aligner, frames: Encoded) -> None:
+        self.aligner, self.frames = aligner, frames
+        self.audio, self.video = aligner.emissions(frames.symbols, frames.weight)
+        self.costs: Integers = self.audio + self.video
+        self.least, self.background = self.costs.min(axis=1), self.costs[:, -1]
+
+    def aligned(self, word: Word, start: int, end: int) -> Aligned:
+        first = self.aligner.firsts[self.aligner.words.index(word)]
+        states = np.arange(first, first + len(word.states))
+        starts = state_starts(self.costs[start:end, states])
+        lasted = np.diff(starts, append=end - start)
+        return Aligned(word, np.arange(start, end), states.repeat(lasted), lasted, self.aligner.usual[states])
+
+    @cached_property
+    def rest(self) -> Integers:
+        """What each frame costs outside any word."""
+        return np.minimum(self.background, self.least + self.aligner.model.decoder.filler_cost)
+
+    def gains(self, near: slice) -> np.ndarray:
+        """How much each word saves at its best place in these frames, against no word at all."""
+        # A free frame at each end lets a word reach the edge.
+        savings = np.zeros((self.costs.shape[1], len(self.rest[near]) + 3))
+        np.cumsum((self.costs[near] - self.rest[near, None]).T, axis=1, out=savings[:, 2:-1])
+        savings[:, -1], savings[-1] = savings[:, -2], 0
+        aligner = self.aligner
+        entering = _entering(savings[aligner.chains])
+        return -entering[aligner.sizes + 1, np.arange(len(aligner.sizes))].min(axis=1)
 
 
 def state_starts(costs: np.ndarray) -> NDArray[np.intp]:
     """Where each state begins on the cheapest way through [frames, states] that visits all in order."""
     spent = np.zeros((costs.shape[1], len(costs) + 1))
     np.cumsum(costs.T, axis=1, out=spent[:, 1:])
-    # One pass a state, not a frame: staying in a state costs a difference of its running sums.
-    entering = np.full(spent.shape, np.inf)
-    entering[0, 0] = 0
-    handover = spent[:-1] - spent[1:]
-    for state in range(1, len(spent)):
-        np.minimum.accumulate(entering[state - 1, :-1], out=entering[state, 1:])
-        entering[state] += handover[state - 1]
-    starts, end = np.zeros(len(spent), np.intp), len(costs)
+    entering, starts, end = _entering(spent), np.zeros(len(spent), np.intp), len(costs)
     for state in range(len(spent) - 1, 0, -1):
         starts[state] = end = int(entering[state, :end].argmin())
     return starts
+
+
+def _entering(spent: np.ndarray) -> np.ndarray:
+    """Viterbi over [states, ..., frames + 1] running sums: the cost to enter each state, less its own sum.
+
+    It takes one pass a state, not a frame, since staying in a state costs a difference of its running sums.
+    """
+    entering = np.full(spent.shape, np.inf)
+    entering[0, ..., 0] = 0
+    handover = spent[:-1] - spent[1:]
+    for state in range(1, len(spent)):
+        np.minimum.accumulate(entering[state - 1, ..., :-1], axis=-1, out=entering[state, ..., 1:])
+        entering[state] += handover[state - 1]
+    return entering

@@ -1,102 +1,113 @@
-"""Whether the words on a board's best path were really said."""
+"""Whether the words on a board's best path were really said. Takes and streams are both decided here."""
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from lipvox.decoder.confidence import Fit, Fitter
-from lipvox.decoder.results import Heard, TimedWord
+from lipvox.decoder.alignment import Aligned, Aligner, Window
+from lipvox.decoder.linear_confidence import Rating, rated
+from lipvox.decoder.results import Alternative, Candidate, Heard, Reason, TimedWord
 from lipvox.decoder.sensitivity import Sensitivity
-from lipvox.frontend.encoder import STREAMS, VIDEO, Encoded, Streams
+from lipvox.frontend.encoder import Encoded
 from lipvox.frontend.sliding import FRAME_RATE
 from lipvox.model.graph import DecodingGraph, WordSpan
 from lipvox.model.model import Model
-from lipvox_hw.contract.network import Integers
-from lipvox_hw.contract.numbers import FULL_WEIGHT
 from lipvox_hw.errors import LipvoxError
 
-#: Confidence is flatter than the odds, so that sensitivities from 0.1 to 0.9 span all useful settings.
-_MISFIT_SCALE = 2.0
-#: A stream offers thousands of sounds an hour that are no command. So one that nobody is seen to make must
-#: fit better than a take: at these clarities in dB, by this much.
-_WARINESS = (5, 12), (3.5, 1.3)
-#: From this clarity up, the sound may vouch for a word by itself.
-_VOUCHING_DB = 22.0
+_ALTERNATIVES = 3
+_CLIPPED_SHARE = 0.01  # of the samples, at the very peak
 
 
-class Verdict(NamedTuple):
-    heard: Heard
-    accepted: bool
-    fit: Fit
-    clarity: float  #: dB
+class Proposal(NamedTuple):
+    """A command as a board proposes it."""
+
+    spans: list[WordSpan]
+    frames: Encoded  #: that hold it, with what is known of its surroundings
+    first_frame: float = 0  #: the input's number for the first of them
+    free_from: int = 0  #: the frames before belong to an earlier command
 
 
-class _Weighed(NamedTuple):
-    over: float  #: misfit above the threshold
-    streams: Streams
-    fit: Fit
-    clarity: float
+class Decision(NamedTuple):
+    candidate: Candidate
+    rating: Rating
+    lips_lead: int  #: how much more the mouth looks like these words than like a mouth at rest
 
 
-class Judge:
-    def __init__(
-        self, model: Model, routes: DecodingGraph, sensitivity: Sensitivity, *, wary: bool = False
-    ) -> None:
-        for word in sensitivity.words:
+class Decider:
+    def __init__(self, model: Model, graph: DecodingGraph, sensitivity: Sensitivity | float | None) -> None:
+        self.sensitivity = Sensitivity.of(sensitivity)
+        for word in self.sensitivity.words:
             if word not in model.labels:
                 raise LipvoxError(f"a sensitivity is set for {word!r}, which the model does not know")
-        self._model, self._routes, self._sensitivity = model, routes, sensitivity
-        self._fitter, self._wary = Fitter(model, routes), wary
+        self._model, self._graph, self._aligner = model, graph, Aligner(model, graph.words)
 
-    def verdict(
-        self, spans: list[WordSpan], frames: Encoded, least: Integers, first_frame: float, free_from: int = 0
-    ) -> Verdict | None:
-        """On the command in these spans of the frames, if they hold one and a stream showed it."""
-        spans = [span for span in spans if self._routes.words[span.arc].is_command]
+    def __call__(self, proposal: Proposal, *, wary: bool = False) -> Decision | None:
+        """None if it is no command, or no stream showed it. `wary` is for a find in a stream."""
+        spans = [span for span in proposal.spans if self._graph.words[span.arc].is_command]
         if not spans:
             return None
-        words = [self._routes.words[span.arc] for span in spans]
-        weighed = self._weighed(spans, frames, least, free_from)
-        if not weighed.streams:
+        margin = self._model.decoder.surroundings
+        first = min(max(proposal.free_from, spans[0].start - margin, 0), spans[0].start)
+        window = Window(self._aligner, proposal.frames.part(slice(first, spans[-1].end + margin)))
+        path = [
+            window.aligned(self._graph.words[arc], start - first, end - first) for arc, start, end in spans
+        ]
+        rating = rated(self._model.rule, window, path, wary=wary)
+        if not rating.streams:
             return None
-        if weighed.over < math.inf and weighed.streams == STREAMS and weighed.clarity >= _VOUCHING_DB:
-            # Another camera or light must not cost a command that is plain to hear.
-            unwatched = frames._replace(weight=np.full_like(frames.weight, FULL_WEIGHT))
-            by_sound = self._weighed(spans, unwatched, self._fitter.least(spans, unwatched), free_from)
-            if by_sound.over < weighed.over:
-                weighed = by_sound if weighed.over > 0 else weighed._replace(over=by_sound.over)
-        over, streams, fit, clarity = weighed
-        confidence = 0.5 - 0.5 * math.tanh(over / _MISFIT_SCALE / 2)
-        timed = tuple(
-            TimedWord(word.label, *(round((first_frame + frame) / FRAME_RATE, 3) for frame in span[1:]))
-            for word, span in zip(words, spans, strict=True)
+        heard = self._heard(window, path, rating, proposal.first_frame + first)
+        lead, alternatives = min(
+            self._rivals(window, path, place, spans[place].arc) for place in range(len(path))
         )
-        heard = Heard(
-            " ".join(word.label for word in words),
-            self._model.labels.index(words[0].label),
+        reason = None
+        if not self.sensitivity.accepts((word.label for word in heard.words), heard.confidence):
+            reason = Reason.CLIPPED if _is_clipped(window.frames) else Reason.POOR_FIT
+        elif lead < self._model.decoder.tie_margin and self.sensitivity.overall < 1:
+            reason = Reason.TIE
+        lips_lead = sum((window.video[w.frames, -1] - window.video[w.frames, w.columns]).sum() for w in path)
+        return Decision(Candidate(heard, reason, alternatives), rating, int(lips_lead))
+
+    def _heard(self, window: Window, path: Sequence[Aligned], rating: Rating, origin: float) -> Heard:
+        timed = tuple(
+            TimedWord(
+                word.word.label, *(round((origin + frame) / FRAME_RATE, 3) for frame in word.spoken(window))
+            )
+            for word in path
+        )
+        return Heard(
+            " ".join(word.label for word in timed),
+            self._model.indices[timed[0].label],
             timed[0].start,
             timed[-1].end,
-            confidence,
-            streams,
-            Counter(word.speaker for word in words).most_common(1)[0][0],
+            0.5 + 0.5 * math.tanh(rating.odds / 2),
+            rating.streams,
+            Counter(word.word.speaker for word in path).most_common(1)[0][0],
             timed,
         )
-        return Verdict(heard, self._sensitivity.accepts((w.label for w in words), confidence), fit, clarity)
 
-    def _weighed(self, spans: list[WordSpan], frames: Encoded, least: Integers, free_from: int) -> _Weighed:
-        spoken = frames.part(slice(spans[0].start, spans[-1].end))
-        streams, clarity = streams_used(spoken), float(spoken.clarity.max())
-        fit = self._fitter(spans, frames, least, free_from)
-        over = fit.misfit - self._model.misfit_limit(streams, clarity)
-        if self._wary and VIDEO not in streams:
-            over += float(np.interp(clarity, *_WARINESS))
-        return _Weighed(over, streams, fit, clarity)
+    def _rivals(
+        self, window: Window, path: Sequence[Aligned], place: int, arc: int
+    ) -> tuple[float, tuple[Alternative, ...]]:
+        """One word's lead over the others that the grammar allows in its place, and the best few of all."""
+        start = path[place - 1].frames[-1] + 1 if place else 0
+        end = path[place + 1].frames[0] if place + 1 < len(path) else None
+        gains, allowed = (
+            window.gains(slice(start, end)),
+            self._graph.following[self._graph.network.arcs[arc].source],
+        )
+        scores: dict[str, float] = {}
+        for number in np.argsort(-gains, kind="stable").tolist():
+            label = self._aligner.words[number].label
+            if label in allowed and len(scores) < _ALTERNATIVES:
+                scores.setdefault(label, round(max(gains[number], 0) / max(gains.max(), 1), 3))
+        alternatives = tuple(Alternative(label, float(score)) for label, score in scores.items())
+        own = scores.pop(path[place].word.label, 0.0)
+        return abs(own - max(scores.values(), default=-1.0)), alternatives
 
 
-def streams_used(frames: Encoded) -> Streams:
-    used = frames.weight > 0, frames.seen & (frames.weight < FULL_WEIGHT)
-    return tuple(
-        name for name, its in zip(STREAMS, used, strict=True) if 2 * np.count_nonzero(its) >= len(its)
-    )
+def _is_clipped(frames: Encoded) -> bool:
+    sizes = np.abs(frames.sound)
+    return bool(np.mean(sizes > 0.999 * sizes.max()) > _CLIPPED_SHARE)

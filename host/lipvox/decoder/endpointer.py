@@ -2,102 +2,99 @@
 
 import itertools
 import logging
+from collections import deque
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
+from lipvox.decoder.decision import Proposal
 from lipvox.frontend.encoder import Encoded
 from lipvox.frontend.sliding import FRAME_RATE
 from lipvox.model.graph import DecodingGraph, WordSpan
-from lipvox_hw.contract.network import Integers, Replies
+from lipvox.model.settings import DecoderSettings
+from lipvox_hw.contract.network import Replies
 
 log = logging.getLogger(__name__)
 
-#: Frames for which nothing better may be under way before a command is over; more if it could go on.
-_HOLD, _LONG_HOLD = 3, 45
-_SETTLED_COST = 60  # node 0 is this near to the best path of all when nothing better is under way
-_PROGRESS_COST = 15  # an ending that beats the one before by less has only soaked up the pause
-SHARED_FRAMES = 10  # two commands said in one breath may both claim this many
-_KEPT_FRAMES = 20 * FRAME_RATE
-
-
-class Spotted(NamedTuple):
-    spans: list[WordSpan]
-    frames: Encoded  #: the recent ones, up to where the command was known to be over
-    least: Integers
-    first_frame: int  #: the stream's number for the first of them
-
 
 class Endpointer:
-    def __init__(self, routes: DecodingGraph) -> None:
+    """Frames are counted from the first of the replies that are kept."""
+
+    def __init__(self, graph: DecodingGraph, settings: DecoderSettings) -> None:
         self.is_busy = False  #: a command may be under way
-        self._routes = routes
-        self._kept: tuple[Encoded, Replies] | None = None
+        self._graph, self._settings = graph, settings
+        self._replies: Replies | None = None
+        self._runs: deque[tuple[int, Encoded]] = deque()  # each after the stream's number for its first frame
         self._first = self._warned_at = 0
         self._pending: list[WordSpan] = []
         self._due = 0  # the frame at which the pending command is over
 
-    def push(self, frames: Encoded, replies: Replies) -> Iterator[Spotted]:
+    def push(self, frames: Encoded, replies: Replies) -> Iterator[Proposal]:
         kept = self._keep(frames, replies)
         new = len(kept) - len(replies)
         leads = kept.score[max(new - 1, 0) : -1, 0] - kept.offset[max(new, 1) :]
-        unsettled = [False] * (new == 0) + (leads > _SETTLED_COST).tolist()
+        unsettled = [False] * (new == 0) + (leads > self._settings.settled_cost).tolist()
         arcs = replies.arc[:, 0].tolist()
         for end, arc, under_way in zip(itertools.count(new + 1), arcs, unsettled):
-            if arc in self._routes.closing and self._improves(arc, kept, end):
+            if arc in self._graph.closing and self._improves(arc, kept, end):
                 yield from self._ended(
-                    arc, self._routes.traced(kept, 0, end, one_command=True), end, under_way
+                    arc, self._graph.traced(kept, 0, end, one_command=True), end, under_way
                 )
             if self._pending and end >= self._due and not under_way:
-                yield self._spotted(end)
+                yield self._proposal(end)
         self.is_busy = unsettled[-1] or bool(self._pending)
 
-    def finish(self) -> Iterator[Spotted]:
+    def finish(self) -> Iterator[Proposal]:
         """The stream has ended."""
-        if self._pending and self._kept:
-            yield self._spotted(len(self._kept[1]))
+        if self._pending and self._replies:
+            yield self._proposal(len(self._replies))
 
-    def _ended(self, arc: int, spans: list[WordSpan], end: int, under_way: bool) -> Iterator[Spotted]:
+    def _ended(self, arc: int, spans: list[WordSpan], end: int, under_way: bool) -> Iterator[Proposal]:
         """Take these spans as the pending command. If they follow the one before, that one is over."""
+        settings = self._settings
         if not spans:
-            if self._first + end > self._warned_at + _KEPT_FRAMES:
-                log.warning("a command of over %d s is ignored", _KEPT_FRAMES // FRAME_RATE)
+            if self._first + end > self._warned_at + settings.longest_command:
+                log.warning("a command of over %d s is ignored", settings.longest_command // FRAME_RATE)
             self._pending, self._warned_at = [], self._first + end
             return
         if self._pending:
             _, last_start, last_end = self._pending[-1]
-            if spans[0].start >= max(last_end - SHARED_FRAMES, last_start + SHARED_FRAMES):
-                yield self._spotted(end)
+            if spans[0].start >= max(last_end - settings.shared_frames, last_start + settings.shared_frames):
+                yield self._proposal(end)
         if under_way or not self._pending or arc != self._pending[-1].arc:
-            self._due = end + (_LONG_HOLD if arc in self._routes.continuable else _HOLD)
+            self._due = end + (settings.long_hold if arc in self._graph.continuable else settings.hold)
         self._pending = spans
 
     def _improves(self, arc: int, replies: Replies, end: int) -> bool:
         """Whether this ending is more than the last one, drawn out over a frame of background."""
-        if replies.second_arc[end - 1, 0] < len(self._routes.words) or replies.arc[end - 2, 0] != arc:
+        if replies.second_arc[end - 1, 0] < len(self._graph.words) or replies.arc[end - 2, 0] != arc:
             return True
-        return bool(replies.second_score[end - 1, 0] - replies.score[end - 1, 0] >= _PROGRESS_COST)
+        return bool(
+            replies.second_score[end - 1, 0] - replies.score[end - 1, 0] >= self._settings.progress_cost
+        )
 
-    def _spotted(self, end: int) -> Spotted:
-        assert self._kept
-        frames, replies = self._kept
+    def _proposal(self, end: int) -> Proposal:
+        """The pending command, with its frames up to `end`."""
         spans, self._pending = self._pending, []
-        return Spotted(spans, frames.part(slice(end)), replies.least[:end], self._first)
+        wanted = self._first + spans[0].start - self._settings.surroundings
+        runs = [(first, run) for first, run in self._runs if first + len(run.weight) > wanted]
+        skipped = runs[0][0] - self._first
+        frames = Encoded.joined([run for _, run in runs]).part(slice(end - skipped))
+        return Proposal([span.shifted(-skipped) for span in spans], frames, runs[0][0])
 
     def _keep(self, frames: Encoded, replies: Replies) -> Replies:
-        if self._kept:
-            old_frames, old = self._kept
-            dropped = max(len(old) - _KEPT_FRAMES, 0)
+        old = self._replies
+        self._runs.append((self._first + len(old or ()), frames))
+        if old:
+            dropped = max(len(old) - self._settings.longest_command, 0)
             if self._pending and self._pending[0].start < dropped:
                 self._pending = []
-            frames = Encoded.joined([old_frames.part(slice(dropped, None)), frames])
             pairs = zip(vars(old).values(), vars(replies).values(), strict=True)
             replies = Replies(*(np.concatenate([before[dropped:], after]) for before, after in pairs))
             self._first += dropped
             self._due -= dropped
-            self._pending = [
-                WordSpan(arc, start - dropped, end - dropped) for arc, start, end in self._pending
-            ]
-        self._kept = frames, replies
+            self._pending = [span.shifted(-dropped) for span in self._pending]
+            while self._runs[1][0] <= self._first:
+                self._runs.popleft()
+        self._replies = replies
         return replies

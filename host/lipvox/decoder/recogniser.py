@@ -1,16 +1,18 @@
-"""Which word or sentence one take holds, if any."""
+"""Which commands one take holds, if any."""
 
+from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from lipvox.decoder.decision import Judge, streams_used
-from lipvox.decoder.results import Result
+from lipvox.decoder.decision import Decider, Proposal
+from lipvox.decoder.results import Heard, Reason, Result
 from lipvox.decoder.sensitivity import Sensitivity
 from lipvox.frontend.clips import Clip, LipExtractor
-from lipvox.frontend.encoder import Encoded, named_streams
+from lipvox.frontend.encoder import VIDEO, Encoded
 from lipvox.frontend.sliding import FRAME_RATE
-from lipvox.media.chunks import Samples
+from lipvox.media.chunks import checked_samples
 from lipvox.media.files import read_media
 from lipvox.model.graph import WordSpan
 from lipvox.model.model import Model
@@ -19,7 +21,8 @@ from lipvox.scorer.opening import open_board
 from lipvox.storage import PathLike
 from lipvox_hw.contract.network import Replies
 from lipvox_hw.contract.numbers import DEAD
-from lipvox_hw.errors import LipvoxError
+
+_ROOM_FOR_A_COMMAND = 50  # frames, with a pause
 
 
 class BestPath(NamedTuple):
@@ -41,47 +44,69 @@ class Recogniser:
         streams: str = "both",
         sensitivity: Sensitivity | float | None = None,
     ) -> None:
-        self.model, self.streams = model, model.front_end.usable(named_streams(streams))
-        self.routes = model.routes()
-        self.judge = Judge(model, self.routes, Sensitivity.of(sensitivity))
+        self.model, self.streams, self.graph = model, model.front_end.usable(streams), model.decoding_graph()
+        self.decider = Decider(model, self.graph, sensitivity)
         self._owns_board = isinstance(board, str)
         self.board = open_board(board) if isinstance(board, str) else board
         try:
-            self.board.load(self.routes.network)
+            self.board.load(self.graph.network)
         except BaseException:
             self.close()
             raise
 
     def recognise(self, path: PathLike, start: float | None = None, end: float | None = None) -> Result:
         """A sound or video file, or the stretch of it between two times in seconds."""
-        chunks = read_media(path, start, end, pictures="video" in self.streams)
+        chunks = read_media(path, start, end, pictures=VIDEO in self.streams)
         clip = Clip.of(chunks, LipExtractor(self.model.front_end.config, self.streams, self.board), str(path))
-        return self.decide(clip.encoded(self.model.front_end, self.streams), start or 0.0)
+        return self.decide(clip.encoded(self.model.front_end, self.streams), start or 0.0, every=True)
 
-    def recognise_samples(self, samples: Samples) -> Result:
+    def recognise_samples(self, samples: ArrayLike) -> Result:
         """Mono sound at 16 kHz, with full scale at 1."""
-        mono = np.atleast_1d(np.squeeze(np.asarray(samples, np.float32)))
-        if mono.ndim > 1 or not np.isfinite(mono).all():
-            raise LipvoxError(f"samples of shape {np.shape(samples)} are not one channel of finite numbers")
-        return self.decide(Clip(mono, []).encoded(self.model.front_end, self.streams))
+        return self.decide(
+            Clip(checked_samples(samples), []).encoded(self.model.front_end, self.streams), every=True
+        )
 
-    def decide(self, frames: Encoded | None, start: float = 0.0) -> Result:
+    def decide(self, frames: Encoded | None, start: float = 0.0, *, every: bool = False) -> Result:
+        """With `every`, commands are also sought before and after the best one."""
         if frames is None:
-            return Result(None, False, None, ())
-        path = self.best_path(frames)
-        verdict = self.judge.verdict(path.spans, frames, path.replies.least, start * FRAME_RATE)
-        if verdict is None:
-            return Result(None, False, path.cost, streams_used(frames))
-        return Result(verdict.heard, verdict.accepted, path.cost, verdict.heard.streams)
+            return Result(None, Reason.TOO_SHORT, None, ())
+        path, first = self.best_path(frames), start * FRAME_RATE
+        decision = self.decider(Proposal(path.spans, frames, first))
+        commands = list(self._beside(path.spans, frames, first)) if every else []
+        if decision is None:
+            too_short = len(frames.weight) < min(len(word.states) for word in self.graph.words)
+            reason = Reason.TOO_SHORT if too_short else Reason.NO_SPEECH
+            return Result(None, reason, path.cost, frames.streams, (), tuple(commands))
+        best = decision.candidate
+        commands = sorted(commands + [best.heard] * best.accepted, key=lambda heard: heard.start)
+        return Result(
+            best.heard, best.reason, path.cost, best.heard.streams, best.alternatives, tuple(commands)
+        )
 
     def best_path(self, frames: Encoded) -> BestPath:
-        replies = self.board.score(frames.for_board(restart=True))
-        score, node = min((int(replies.score[-1, node]), node) for node in self.routes.finals)
+        replies = self.board.score(frames.for_board(self.model.decoder.filler_cost, restart=True))
+        score, node = min((int(replies.score[-1, node]), node) for node in self.graph.finals)
         if score == DEAD:
             return BestPath([], None, replies)
         return BestPath(
-            self.routes.traced(replies, node, len(replies)), score + int(replies.offset.sum()), replies
+            self.graph.traced(replies, node, len(replies)), score + int(replies.offset.sum()), replies
         )
+
+    def _beside(self, spans: list[WordSpan], frames: Encoded, first: float) -> Iterator[Heard]:
+        """The commands on either side of these words, in order: the best of each stretch divides it again."""
+        stretches = [(0, spans[0].start), (spans[-1].end, len(frames.weight))] if spans else []
+        found = []
+        while stretches:
+            start, end = stretches.pop()
+            part = frames.part(slice(start, end))
+            if end - start < _ROOM_FOR_A_COMMAND or not (spans := self.best_path(part).spans):
+                continue
+            decision = self.decider(Proposal(spans, part, first + start), wary=True)
+            if decision and decision.candidate.accepted:
+                found.append(decision.candidate.heard)
+            if decision is None or np.any([word.score for word in decision.candidate.alternatives]):
+                stretches += [(start, start + spans[0].start), (start + spans[-1].end, end)]
+        yield from sorted(found, key=lambda heard: heard.start)
 
     def close(self) -> None:
         """Close the board, if it was opened here."""

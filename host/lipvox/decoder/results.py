@@ -1,6 +1,7 @@
 """What the recogniser tells its user. Times are seconds of the input."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import NamedTuple
 
 
@@ -10,12 +11,29 @@ class TimedWord(NamedTuple):
     end: float
 
 
+class Alternative(NamedTuple):
+    label: str
+    score: float  #: how much better than no word it fits, as a share of the best word's lead
+
+
+class Reason(StrEnum):
+    """Why something was rejected."""
+
+    POOR_FIT = "poor fit"
+    TIE = "two words fit alike"
+    CLIPPED = "clipped"
+    TOO_SHORT = "too short"
+    NO_SPEECH = "no command"
+    UNHEARD = "seen but not heard"
+    UNSEEN = "no speaking mouth"
+
+
 @dataclass(frozen=True)
 class Heard:
     """A command: one word, or a sentence of the grammar."""
 
     label: str  #: for a sentence, its words with spaces between
-    index: int  #: the place of its first word among the model's labels
+    index: int  #: of its first word
     start: float
     end: float
     confidence: float  #: from 0 to 1; 0.5 is the border at the usual sensitivity
@@ -25,13 +43,32 @@ class Heard:
 
 
 @dataclass(frozen=True)
+class Candidate:
+    """What the scorer found, whether or not it was accepted."""
+
+    heard: Heard
+    reason: Reason | None  #: None if it was accepted
+    alternatives: tuple[Alternative, ...]  #: the best few words; of a sentence, for its least certain word
+
+    @property
+    def accepted(self) -> bool:
+        return self.reason is None
+
+
+@dataclass(frozen=True)
 class Result:
     """What one take held."""
 
     best: Heard | None  #: what fits best, however poorly; None if no command could be in the take
-    accepted: bool
+    reason: Reason | None  #: None if that was accepted
     cost: int | None  #: the board's integer for the best path
     streams: tuple[str, ...]
+    alternatives: tuple[Alternative, ...] = ()
+    commands: tuple[Heard, ...] = ()  #: all that were accepted, in order
+
+    @property
+    def accepted(self) -> bool:
+        return self.reason is None
 
     @property
     def label(self) -> str | None:

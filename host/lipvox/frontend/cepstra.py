@@ -1,4 +1,4 @@
-"""The default sound feature: stacked cepstra, relative to the recent peak so that loudness is no matter."""
+"""The default sound feature: stacked cepstra, relative to the recent peak so that gain does not matter."""
 
 import numpy as np
 
@@ -32,4 +32,4 @@ def _root(power: Floats) -> Floats:
     return np.exp(np.log(power + 1e-37) * ROOT)  # several times quicker than NumPy's own power
 
 
-STACKED_CEPSTRA = SoundFeature(BANDS, Context(PEAK_BEFORE, PEAK_AFTER, _stacked_cepstra))
+STACKED_CEPSTRA = SoundFeature(context=Context(PEAK_BEFORE, PEAK_AFTER, _stacked_cepstra), bands=BANDS)

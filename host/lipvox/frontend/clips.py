@@ -15,6 +15,8 @@ from lipvox.data.takes import Take
 from lipvox.frontend.encoder import VIDEO, Encoded, Encoder, FrontEnd, FrontEndConfig, Streams
 from lipvox.frontend.lip_track import LipSample
 from lipvox.frontend.registry import LipMeter, lip_feature, mouth_finder
+from lipvox.frontend.sliding import FRAME_RATE
+from lipvox.frontend.spectrum import HOP
 from lipvox.media.chunks import SAMPLE_RATE, Chunk, Picture, Samples, Sound
 from lipvox.media.files import read_sound, read_stretches
 from lipvox.scorer.interface import BoardLost, Scorer
@@ -71,6 +73,14 @@ class Clip:
                 lips.append(sensed)
         return Clip(np.concatenate(sounds), lips)
 
+    def between(self, first: int, last: int) -> "Clip":
+        """These frames. The pictures around them stay, since a camera may lag."""
+        start, end = first / FRAME_RATE, last / FRAME_RATE
+        near = (sample for sample in self.lips if start - 1 < sample.time < end + 1)
+        return Clip(
+            self.samples[first * HOP : last * HOP], [LipSample(s.time - start, s.values) for s in near]
+        )
+
     def encoded(self, front_end: FrontEnd, streams: Streams) -> Encoded | None:
         encoder = Encoder(front_end, streams)
         encoder.add(Sound(0.0, self.samples))
@@ -95,13 +105,15 @@ def read_clips(
     digest: Callable[[Take, Clip], Result],
 ) -> Iterator[tuple[Take, Result | LipvoxError]]:
     """`digest` of each take's clip, or why it cannot be read. Each file is opened once; every core works."""
-    by_file: dict[Path, list[Take]] = defaultdict(list)
+    by_file: dict[Path | Take, list[Take]] = defaultdict(list)
     for take in takes:
-        by_file[take.path].append(take)
+        by_file[take if take.chunks else take.path].append(take)
 
-    def read(path: Path) -> list[tuple[Take, Result | LipvoxError]]:
+    def read(path: Path | Take) -> list[tuple[Take, Result | LipvoxError]]:
         ordered = sorted(by_file[path], key=lambda take: take.start or 0.0)
-        stretches = read_stretches(path, [(t.start, t.end) for t in ordered], pictures=VIDEO in streams)
+        stretches: Iterable[Iterable[Chunk]] = (take.chunks for take in ordered)
+        if isinstance(path, Path):
+            stretches = read_stretches(path, [(t.start, t.end) for t in ordered], pictures=VIDEO in streams)
         results: list[tuple[Take, Result | LipvoxError]] = []
         for take, chunks in zip(ordered, stretches, strict=True):
             try:

@@ -1,4 +1,4 @@
-"""How one model turns sound and lips into frames. Files and devices both pass through `Encoder`."""
+"""How one model turns sound and lips into frames. Training, files and devices all pass through `Encoder`."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -10,8 +10,8 @@ from lipvox.frontend.lip_track import LipSample, LipTrack
 from lipvox.frontend.noise_floor import Levels
 from lipvox.frontend.registry import lip_feature, sound_feature
 from lipvox.frontend.sliding import Context, Floats, Sliding, running
-from lipvox.frontend.snr_estimate import CLARITY, WeightCurve, with_hindsight
-from lipvox.frontend.spectrum import Spectrometer
+from lipvox.frontend.snr_estimate import SNR_ESTIMATE, WeightCurve, with_hindsight
+from lipvox.frontend.spectrum import HOP, Spectrometer
 from lipvox.media.chunks import Samples, Sound
 from lipvox_hw.contract.network import Bytes, Frames
 from lipvox_hw.contract.numbers import FULL_WEIGHT, STREAM_SYMBOLS, SYMBOLS
@@ -19,9 +19,6 @@ from lipvox_hw.errors import LipvoxError
 
 AUDIO, VIDEO = STREAMS = "audio", "video"
 Streams = tuple[str, ...]
-
-#: What a frame costs, above its least emission, as part of some sound that is no word.
-_FILLER_COST = 55
 
 
 def named_streams(name: str) -> Streams:
@@ -40,21 +37,32 @@ class FrontEndConfig:
     finder: str = "tracker"
     weights: WeightCurve = field(default_factory=WeightCurve)
     lag: float = 0.0  #: seconds by which the pictures are stamped later than their sound
+    bridged: float = 0.25  #: over a longer gap without a mouth, in seconds, the lips count as unseen
+
+    def lip_track(self) -> LipTrack:
+        return LipTrack(lip_feature(self.lips), self.lag, self.bridged)
 
 
 class Encoded(NamedTuple):
     """A run of 10 ms frames."""
 
     symbols: Bytes
-    weight: Bytes
-    clarity: Floats  #: dB
+    weight: Bytes  #: of the sound, from 0 to FULL_WEIGHT
+    snr: Floats  #: as estimated, in dB
     seen: np.ndarray  #: whether the lips were seen and used
+    sound: Samples  #: [frames, HOP]
 
     def part(self, frames: slice) -> "Encoded":
         return Encoded._make(column[frames] for column in self)
 
-    def for_board(self, *, restart: bool = False) -> Frames:
-        return Frames(self.symbols, self.weight, np.full(len(self.weight), _FILLER_COST, np.uint8), restart)
+    def for_board(self, filler: int, *, restart: bool = False) -> Frames:
+        return Frames(self.symbols, self.weight, np.full(len(self.weight), filler, np.uint8), restart)
+
+    @property
+    def streams(self) -> Streams:
+        """Those that count in at least half of the frames."""
+        used = self.weight > 0, self.seen & (self.weight < FULL_WEIGHT)
+        return tuple(name for name, its in zip(STREAMS, used, strict=True) if 2 * its.sum() >= len(its))
 
     @staticmethod
     def joined(runs: "list[Encoded]") -> "Encoded":
@@ -71,24 +79,12 @@ class FrontEnd:
     def streams(self) -> Streams:
         return tuple(name for name, coder in zip(STREAMS, (self.audio, self.video), strict=True) if coder)
 
-    def usable(self, wanted: Streams) -> Streams:
-        streams = tuple(stream for stream in self.streams if stream in wanted)
+    def usable(self, wanted: str) -> Streams:
+        """Those of the streams that `--streams` names which the model has."""
+        streams = tuple(stream for stream in self.streams if stream in named_streams(wanted))
         if not streams:
             raise LipvoxError(f"the model was trained on {self.streams[0]} alone; train it with both streams")
         return streams
-
-    def frames(self, audio: Bytes | None, video: Bytes | None, clarity: Floats, seen: np.ndarray) -> Encoded:
-        """Join the symbols of the streams in use, and weigh them."""
-        by_distance = isinstance(self.audio or self.video, Projection)
-        symbols = np.zeros((len(clarity), SYMBOLS if by_distance else len(STREAMS)), np.uint8)
-        places = STREAM_SYMBOLS if by_distance else (slice(0, 1), slice(1, 2))
-        for place, stream in zip(places, (audio, video), strict=True):
-            if stream is not None:
-                symbols[:, place] = stream
-        weight = np.full(len(clarity), 0 if audio is None else FULL_WEIGHT, np.uint8)
-        if audio is not None and video is not None:
-            np.copyto(weight, self.config.weights(clarity), where=seen)
-        return Encoded(symbols, weight, clarity, seen)
 
 
 def seen_throughout(context: Context, seen: np.ndarray) -> np.ndarray:
@@ -100,53 +96,63 @@ class Encoder:
     """Encodes one stream. The frames do not depend on how it is cut up or when it is drained."""
 
     def __init__(self, front_end: FrontEnd, streams: Streams) -> None:
-        self._front_end, config = front_end, front_end.config
-        sound = sound_feature(config.sound)
-        self._samples: list[Samples] = [np.zeros(0, np.float32)]
-        self._spectrometer = Spectrometer(sound.bands)
-        self._heard = 0
+        self._weights, sound = front_end.config.weights, sound_feature(front_end.config.sound)
+        self._by_distance = isinstance(front_end.audio or front_end.video, Projection)
+        self._fresh: list[Samples] = [np.zeros(0, np.float32)]
+        self._unframed = self._fresh[0]
+        self._spectrometer, self._heard = Spectrometer(sound.bands), 0
         self.levels = Levels()
-        self._clarity = _Stage(CLARITY)
-        self._audio = self._video = self._track = None
+        self._snr = _Stage(SNR_ESTIMATE)
+        self._meter = self._audio = self._video = self._track = None
         if (hear := front_end.audio) and AUDIO in streams:
-            self._audio = _Stage(sound.context.then(hear))
+            self._meter, self._audio = sound.meter and sound.meter(), _Stage(sound.context.then(hear))
         if (see := front_end.video) and VIDEO in streams:
-            lips = lip_feature(config.lips)
-            context = lips.context
+            context = lip_feature(front_end.config.lips).context
 
             def symbols_and_seen(track: Floats) -> Bytes:
                 seen = seen_throughout(context, track[:, -1] > 0)
                 return np.column_stack([see(context.function(track[:, :-1])), seen])
 
-            self._track = LipTrack(lips, config.lag)
+            self._track = front_end.config.lip_track()
             self._video = _Stage(Context(context.before, context.after, symbols_and_seen))
 
     def add(self, sensed: Sound | LipSample) -> None:
         if isinstance(sensed, Sound):
-            self._samples.append(sensed.samples)
+            self._fresh.append(sensed.samples)
         elif self._track:
             self._track.add(sensed)
 
     def drain(self, *, last: bool = False, whole_take: bool = False) -> Encoded | None:
         """The frames that are complete, if any. With `last`, all that are left, which may be a whole take."""
-        power = self._spectrometer.push(np.concatenate(self._samples), last=last)
-        del self._samples[1:]
+        samples = np.concatenate(self._fresh)
+        del self._fresh[1:]
+        self._unframed = np.concatenate([self._unframed, samples])
+        power = self._spectrometer.push(samples, last=last)
         self._heard += len(power)
-        self.levels = self.levels.after(power)
-        ready = self._clarity.push(power, last)
+        self.levels.add(power)
+        ready = self._snr.push(power, last)
         if self._audio:
-            ready = min(ready, self._audio.push(power, last))
+            measured = self._meter.push(samples, last=last) if self._meter else power
+            ready = min(ready, self._audio.push(measured, last))
         if self._video and self._track:
             ready = min(ready, self._video.push(self._track.drain(self._heard, last=last), last))
-        if not ready:
-            return None
-        audio = self._audio.take(ready) if self._audio else None
-        video, seen = None, np.zeros(ready, bool)
+        return self._frames(ready, whole_take) if ready else None
+
+    def _frames(self, count: int, whole_take: bool) -> Encoded:
+        """Join the symbols of the streams in use, and weigh them."""
+        snr = with_hindsight(self._snr.take(count)) if whole_take else self._snr.take(count)
+        audio, video = STREAM_SYMBOLS if self._by_distance else (slice(0, 1), slice(1, 2))
+        symbols = np.zeros((count, SYMBOLS if self._by_distance else len(STREAMS)), np.uint8)
+        weight, seen = np.zeros(count, np.uint8), np.zeros(count, bool)
         if self._video:
-            watched = self._video.take(ready)
-            video, seen = watched[:, :-1], watched[:, -1] > 0
-        clarity = self._clarity.take(ready)
-        return self._front_end.frames(audio, video, with_hindsight(clarity) if whole_take else clarity, seen)
+            watched = self._video.take(count)
+            symbols[:, video], seen = watched[:, :-1], watched[:, -1] > 0
+        if self._audio:
+            symbols[:, audio], weight[:] = self._audio.take(count), FULL_WEIGHT
+        if self._audio and self._video:
+            np.copyto(weight, self._weights(snr), where=seen)
+        sound, self._unframed = self._unframed[: count * HOP], self._unframed[count * HOP :]
+        return Encoded(symbols, weight, snr, seen, sound.reshape(count, HOP))
 
 
 class _Stage:

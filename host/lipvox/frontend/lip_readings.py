@@ -2,18 +2,15 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lipvox.frontend.registry import LipFeature, LipMeter
 from lipvox.frontend.sliding import Context, Floats, dct_matrix, stacked
 from lipvox.media.chunks import Picture
+from lipvox.scorer.interface import Scorer
 from lipvox.vision.mouth import Mouth
 from lipvox_hw.contract.lips import LIP_SYMBOLS, LipReading
-
-if TYPE_CHECKING:
-    from lipvox.scorer.interface import Scorer
 
 STACK, SPACING, AFTER = 9, 2, 6
 
@@ -23,7 +20,7 @@ _OVER_TIME = dct_matrix(STACK)[:6] * np.array([[0.7], [3], [4], [3], [2], [1]], 
 _MEASURES = np.array([0.6, 1, 1.5], np.float32)
 
 
-def _meter(values: Callable[[LipReading], tuple[float, ...]], board: "Scorer") -> LipMeter:
+def _meter(values: Callable[[LipReading], tuple[float, ...]], board: Scorer) -> LipMeter:
     from lipvox.vision.lip_window import LipWindow  # brings in OpenCV
 
     window = LipWindow()
@@ -49,7 +46,6 @@ def _varied(shapes: Floats, rng: np.random.Generator) -> Floats:
 SYMBOL = LipFeature(
     1,
     partial(_meter, lambda reading: (reading.symbol,)),
-    Context(0, 0, lambda symbols: symbols),
     continuous=False,
     uses_board=True,
     symbols=LIP_SYMBOLS,

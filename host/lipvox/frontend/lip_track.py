@@ -7,9 +7,6 @@ import numpy as np
 from lipvox.frontend.registry import LipFeature
 from lipvox.frontend.sliding import FRAME_RATE, Floats
 
-#: The longest time without a mouth that is bridged. Over a longer gap the lips count as unseen.
-BRIDGED_SECONDS = 0.25
-
 
 @dataclass(frozen=True, eq=False)
 class LipSample:
@@ -20,8 +17,8 @@ class LipSample:
 class LipTrack:
     """Gives each frame's measurements, followed by 1 if the mouth was seen and 0 if not."""
 
-    def __init__(self, feature: LipFeature, lag: float) -> None:
-        self._feature, self._lag = feature, lag
+    def __init__(self, feature: LipFeature, lag: float, bridged: float) -> None:
+        self._feature, self._lag, self._bridged = feature, lag, bridged
         self._times: list[float] = []
         self._values: list[Floats] = []
         self._done = 0
@@ -37,7 +34,7 @@ class LipTrack:
     def drain(self, heard: int, *, last: bool = False) -> Floats:
         """The frames, among the `heard` so far, that no later picture can change."""
         latest = self._times[-1] if self._times else 0.0
-        lost = heard / FRAME_RATE - self._lag - latest > BRIDGED_SECONDS
+        lost = heard / FRAME_RATE - self._lag - latest > self._bridged
         ready = heard if last or lost else min(heard, int(latest * FRAME_RATE + 0.5))
         moments = (np.arange(self._done, ready) + 0.5) / FRAME_RATE
         self._done += len(moments)
@@ -48,7 +45,7 @@ class LipTrack:
         values = np.array([*self._values, self._values[-1]])
         before = np.searchsorted(times[1:-1], moments)
         gaps = times[before + 1] - times[before]
-        seen = gaps <= BRIDGED_SECONDS
+        seen = gaps <= self._bridged
         onward = ((moments - times[before]) / gaps * seen).astype(np.float32)[:, None]
         onward = np.minimum(onward, 1) if self._feature.continuous else onward > 0.5
         del self._times[: before[-1]], self._values[: before[-1]]

@@ -1,35 +1,37 @@
-"""How loud a stream and its noise are now, for whoever is watching."""
-
-from functools import cached_property
+"""The noise tracker, by minimum statistics: speech has gaps, so the quietest recent stretch is the noise."""
 
 import numpy as np
 
-from lipvox.frontend.sliding import FRAME_RATE, Floats
+from lipvox.frontend.sliding import FRAME_RATE, Floats, moving_mean, running
 from lipvox.frontend.spectrum import decibels
 
-_REMEMBERED = 3 * FRAME_RATE
+#: Frames. A floor must last a quarter of a second, or the gaps in other people's talk would pass for quiet.
+BRIEF, LASTING = 5, 25
+
+
+def noise_floor(power: Floats, within: int, lasting: int = LASTING) -> Floats:
+    """For every `within` consecutive frames, the least mean power of `lasting` of them."""
+    return running(np.minimum, moving_mean(power, lasting), within + 1 - lasting)
+
+
+def floor_db(power: Floats) -> Floats:
+    """The floor of all these frames, which may be unbroken speech: its briefest gaps count."""
+    return decibels(noise_floor(power, len(power), min(BRIEF, len(power)))[0])
 
 
 class Levels:
-    """In dB of full scale."""
+    """How loud a stream and its noise are now, in dB of full scale."""
 
-    def __init__(self, recent: Floats | None = None) -> None:
-        self._recent = np.zeros(0, np.float32) if recent is None else recent
+    def __init__(self) -> None:
+        self._recent = np.zeros(0, np.float32)
 
-    def after(self, power: Floats) -> "Levels":
-        return Levels(np.concatenate([self._recent[-_REMEMBERED:], power.sum(axis=1)]))
+    def add(self, power: Floats) -> None:
+        self._recent = np.concatenate([self._recent[-3 * FRAME_RATE :], power.sum(axis=1)])
 
-    @cached_property
+    @property
     def level_db(self) -> float:
-        return float(decibels(self._recent[-5:].max(initial=0)))
+        return float(decibels(self._recent[-BRIEF:].max(initial=0)))
 
-    @cached_property
-    def peak_db(self) -> float:
-        """Of the last second."""
-        return float(decibels(self._recent[-FRAME_RATE:].max(initial=0)))
-
-    @cached_property
+    @property
     def noise_db(self) -> float:
-        """Speech has gaps, and so its quietest fifth is the noise."""
-        quietest = np.sort(self._recent)[: len(self._recent) // 5 + 1]
-        return float(decibels(quietest.max(initial=0)))
+        return float(floor_db(self._recent)) if len(self._recent) else self.level_db

@@ -1,20 +1,19 @@
-"""The kinds of feature and mouth finder that a model can name. To add one, write it and list it here."""
+"""The features and mouth finders that a model can name: lipvox's own, and those of other packages."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from lipvox.frontend.sliding import Context, Floats
 from lipvox.frontend.spectrum import MelBands
-from lipvox.media.chunks import Picture
+from lipvox.media.chunks import Picture, Samples
+from lipvox.scorer.interface import Scorer
 from lipvox.vision.mouth import Mouth, MouthFinder
 from lipvox_hw.errors import LipvoxError
-
-if TYPE_CHECKING:
-    from lipvox.scorer.interface import Scorer
 
 # Listed by name, so that only what a model uses is imported.
 SOUND_FEATURES = {
@@ -37,17 +36,33 @@ MOUTH_FINDERS = {
 LipMeter = Callable[[Picture, Mouth], Floats | None]
 
 
-@dataclass(frozen=True)
+_AS_MEASURED = Context(0, 0, lambda measurements: measurements)
+
+
+class SoundMeter(Protocol):
+    """Measures one stream, and may keep state."""
+
+    def push(self, samples: Samples, *, last: bool = False) -> Floats:
+        """[frames, numbers]: one row for every 160 samples, in order. Rows may be held back until `last`."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class SoundFeature:
-    bands: MelBands
-    context: Context  #: from mel power to feature vectors
+    #: Makes a new meter. Without one the measurements are the power in `bands`, which trains fastest.
+    meter: Callable[[], SoundMeter] | None = None
+    context: Context = _AS_MEASURED  #: from measurements to feature vectors
+    bands: MelBands = field(default_factory=MelBands)  #: also for the SNR estimate, VAD and augmentation
+
+    def measured(self, samples: Samples, power: Floats) -> Floats:
+        """Of a whole recording, whose power in `bands` is known."""
+        return self.meter().push(samples, last=True)[: len(power)] if self.meter else power
 
 
 @dataclass(frozen=True)
 class LipFeature:
     size: int  #: numbers measured in each picture
-    meter: Callable[["Scorer"], LipMeter]  #: a new meter, which may use the board's lip unit
-    context: Context  #: from measurements, one every 10 ms, to feature vectors
+    meter: Callable[[Scorer], LipMeter]  #: a new meter, which may keep state and use a board's lip unit
+    context: Context = _AS_MEASURED  #: from measurements, one every 10 ms, to feature vectors
     #: A take's measurements as another sitting might have given them: other light, another pose.
     varied: Callable[[Floats, np.random.Generator], Floats] = lambda measurements, _: measurements
     continuous: bool = True  #: whether a value between two pictures' measurements means anything
@@ -68,6 +83,21 @@ def mouth_finder(name: str) -> MouthFinder:
 
 
 def listed_kind(kinds: dict[str, str], name: str, what: str) -> Any:
+    """A package adds a "lip feature" as an entry point of the group `lipvox.lip_features`, and so on."""
     if name not in kinds:
-        raise LipvoxError(f"there is no {what} {name!r}; choose from {', '.join(kinds)}")
-    return resolve_name(kinds[name])
+        kinds = kinds | _plugins(what)
+    if name not in kinds:
+        raise LipvoxError(
+            f"there is no {what} {name!r}; choose from {', '.join(kinds)}, or install the package that has it"
+        )
+    try:
+        return resolve_name(kinds[name])
+    except (ImportError, AttributeError) as error:
+        raise LipvoxError(f"the {what} {name!r} cannot be loaded: {error}") from None
+
+
+@cache
+def _plugins(what: str) -> dict[str, str]:
+    from importlib.metadata import entry_points  # slow, and lipvox's own kinds do without it
+
+    return {point.name: point.value for point in entry_points(group=f"lipvox.{what.replace(' ', '_')}s")}

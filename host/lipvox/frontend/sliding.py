@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 FRAME_RATE = 100
@@ -66,6 +67,12 @@ def stacked(frames: Floats, count: int, spacing: int) -> Floats:
     """[n, count, ...]: for every position, `count` frames that lie `spacing` apart."""
     positions = np.arange(len(frames) - (count - 1) * spacing)
     return frames[positions[:, None] + np.arange(count) * spacing]
+
+
+def moving_mean(frames: Floats, width: int) -> Floats:
+    """The mean of every `width` consecutive frames. Running sums would lose quiet frames after loud ones."""
+    shape = len(frames) + 1 - width, width, *frames.shape[1:]
+    return as_strided(frames, shape, (frames.strides[0], *frames.strides)).sum(axis=1) / np.float32(width)
 
 
 def dct_matrix(size: int) -> Floats:

@@ -36,6 +36,9 @@ class MelBands:
         bands = [np.interp(hz, edges[band : band + 3], [0, 1, 0]) for band in range(self.count)]
         return np.stack(bands, axis=1).astype(np.float32)
 
+    def power(self, spectra: np.ndarray) -> Floats:
+        return np.matmul(spectra.real**2 + spectra.imag**2, self.triangles, dtype=np.float32)
+
     def of(self, samples: Samples) -> Floats:
         """[frames, bands] for a whole recording."""
         return Spectrometer(self).push(samples, last=True)
@@ -50,14 +53,16 @@ class Spectrometer:
         self._held = self._margin
 
     def push(self, samples: Samples, *, last: bool = False) -> Floats:
+        return self._bands.power(self.spectra(samples, last=last))
+
+    def spectra(self, samples: Samples, *, last: bool = False) -> np.ndarray:
         bands = self._bands
         held = np.concatenate([self._held, samples, *[self._margin] * last])
         count = max((len(held) - bands.window) // HOP + 1, 0)
         self._held = held[count * HOP :]
         frames = np.ndarray((count, bands.window), np.float32, held, strides=(HOP * 4, 4))
         # A microphone's constant offset would leak into the lowest bands.
-        spectrum = np.fft.rfft((frames - frames.mean(axis=1, keepdims=True)) * bands.taper, _FFT_SIZE)
-        return np.matmul(spectrum.real**2 + spectrum.imag**2, bands.triangles, dtype=np.float32)
+        return np.fft.rfft((frames - frames.mean(axis=1, keepdims=True)) * bands.taper, _FFT_SIZE)
 
 
 def grouped(power: Floats, count: int) -> Floats:

@@ -1,25 +1,28 @@
-"""Where in a take something is said."""
+"""Voice activity detection (VAD): where in a take something is said."""
 
 from itertools import compress
 
 import numpy as np
 
-from lipvox.frontend.sliding import Floats, stacked
+from lipvox.frontend.noise_floor import BRIEF, floor_db
+from lipvox.frontend.sliding import Floats, moving_mean
 from lipvox.frontend.spectrum import decibels, grouped
 
 _DEEPEST_DB = 35
-_ABOVE_FLOOR_DB = 4
+_ABOVE_FLOOR_DB = 3.5
 _LEAST_SHARE = 0.13
 #: A click is briefer than a syllable, and a breath fainter.
 _VOICED_SHARE, _SYLLABLE_FRAMES = 0.35, 8
-_GROUPS, _SMOOTHED, _LEAST_RANGE_DB = 8, 5, 6.0
+_GROUPS, _LEAST_RANGE_DB, _LEAST_CHANGE_DB = 8, 6.0, 0.05
 
 
 def is_audible(power: Floats) -> bool:
-    """Whether it is more than silence or steady noise, even if it is cut close and has no pause."""
+    """Whether it is more than silence, steady noise or a tone, even if it is cut close and has no pause."""
     groups = grouped(power, _GROUPS)
-    level = decibels(stacked(groups, _SMOOTHED, 1).sum(axis=1))
-    return bool(np.ptp(level, axis=0).mean() >= _LEAST_RANGE_DB)
+    ranges = decibels(moving_mean(groups, BRIEF).max(axis=0)) - floor_db(groups)
+    level = decibels(power.sum(axis=1))
+    changes = np.abs(np.diff(level))[level[1:] > level.max() - _DEEPEST_DB]  # a tone has none
+    return bool(ranges.mean() >= _LEAST_RANGE_DB and changes.size and np.median(changes) > _LEAST_CHANGE_DB)
 
 
 def loud_frames(power: Floats) -> np.ndarray:
@@ -43,7 +46,7 @@ def active_frames(power: Floats, longest_gap: int | None = None) -> slice:
 def _activity(power: Floats) -> Floats:
     """Every band counts alike, so that rumble and a ringing room, which fill few, count little."""
     level = decibels(power)
-    floors = np.maximum(np.percentile(level, 10, axis=0) + _ABOVE_FLOOR_DB, level.max() - _DEEPEST_DB)
+    floors = np.maximum(floor_db(power) + _ABOVE_FLOOR_DB, level.max() - _DEEPEST_DB)
     return np.maximum(level - floors, 0).mean(axis=1)
 
 

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+
+from lipvox_hw.errors import LipvoxError
 
 SAMPLE_RATE = 16_000
 
@@ -30,3 +32,11 @@ class Picture:
 
 
 Chunk = Sound | Picture
+
+
+def checked_samples(samples: ArrayLike) -> Samples:
+    """Sound that a program hands over."""
+    mono = np.atleast_1d(np.squeeze(np.asarray(samples, np.float32)))
+    if mono.ndim > 1 or not np.isfinite(mono).all():
+        raise LipvoxError(f"samples of shape {np.shape(samples)} are not one channel of finite numbers")
+    return mono

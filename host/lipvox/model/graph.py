@@ -1,23 +1,18 @@
-"""The network that a model makes for a board, and what its arcs mean."""
+"""The decoding graph: the network that a model makes for a board, and what its arcs mean."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from lipvox.language.graph import WordGraph
 from lipvox.model.parts import States, Word
+from lipvox.model.settings import DecoderSettings
 from lipvox_hw.contract.network import Arc, Centres, Chains, Move, Network, Replies, Tables
 from lipvox_hw.contract.numbers import FILLER, NO_ARC, TRANSITION_MAX
-
-#: Entering a word where any number may follow: keeps a sentence from breaking into short words.
-_WORD_COST = 120
-#: For each frame of a pause inside a sentence while listening, so that an unfinished one is given up.
-_HESITATION_COST = 10
-#: Starting a sentence while listening, where the one before could go on: as dear as a pause of 0.4 s.
-_START_COST = 40 * _HESITATION_COST
 
 
 class WordSpan(NamedTuple):
@@ -27,6 +22,9 @@ class WordSpan(NamedTuple):
     start: int
     end: int
 
+    def shifted(self, frames: int) -> "WordSpan":
+        return WordSpan(self.arc, self.start + frames, self.end + frames)
+
 
 @dataclass(frozen=True, eq=False)
 class DecodingGraph:
@@ -35,6 +33,15 @@ class DecodingGraph:
     closing: frozenset[int]  #: the arcs that complete a command while listening
     continuable: frozenset[int]  #: those of them whose command is also the start of a longer one
     finals: frozenset[int]
+
+    @cached_property
+    def following(self) -> dict[int, set[str]]:
+        """The commands that may be said from each node."""
+        labels = defaultdict(set)
+        for word, arc in zip(self.words, self.network.arcs, strict=False):
+            if word.is_command:
+                labels[arc.source].add(word.label)
+        return labels
 
     def traced(self, replies: Replies, node: int, end: int, *, one_command: bool = False) -> list[WordSpan]:
         """The words on the best path that reaches `node` after `end` frames, or only its last command's.
@@ -53,8 +60,14 @@ class DecodingGraph:
         return [] if one_command and (end < 0 or node) else spans[::-1]
 
 
-def routes_of(
-    graph: WordGraph, words: Sequence[Word], states: States, background: Centres | Tables, *, listening: bool
+def decoding_graph(
+    graph: WordGraph,
+    words: Sequence[Word],
+    states: States,
+    background: Centres | Tables,
+    settings: DecoderSettings,
+    *,
+    listening: bool,
 ) -> DecodingGraph:
     """While listening, whatever completes a command leads back to node 0, so that the next may follow."""
     ways = defaultdict(list)
@@ -63,8 +76,8 @@ def routes_of(
     onward = {source for source, _, _ in graph.arcs}
     kept = [node for node in range(graph.nodes) if node in onward or node == 0 or not listening]
     number = {node: place for place, node in enumerate(kept)}
-    entry = _WORD_COST if onward & graph.finals else 0
-    start = _START_COST if listening and onward & graph.finals - {0} else 0
+    entry = settings.word_cost if onward & graph.finals else 0
+    start = settings.start_cost if listening and onward & graph.finals - {0} else 0
     arcs: list[Arc] = []
     spoken, closing, continuable = [], set(), set()
     openings = {label[:place] for label in ways for place, letter in enumerate(label) if letter == " "}
@@ -85,7 +98,7 @@ def routes_of(
     transitions = np.zeros((1, 2 * states.band + 1, len(Move)), np.uint8)
     transitions[..., Move.STAY] = TRANSITION_MAX
     pause, nodes = Chains(background, transitions), range(len(kept))
-    arcs += [Arc(pause, node, node, _HESITATION_COST * (listening and node > 0)) for node in nodes]
+    arcs += [Arc(pause, node, node, settings.hesitation_cost * (listening and node > 0)) for node in nodes]
     finals = frozenset({0}) if listening else graph.finals
     network = Network(tuple(arcs), len(kept), finals | {0})
     return DecodingGraph(network, tuple(spoken), frozenset(closing), frozenset(continuable), finals)

@@ -21,6 +21,7 @@ class Word:
     states: tuple[int, ...]  #: numbers among the model's states, which words share if built from phones
     speaker: str | None = None
     is_command: bool = True  #: otherwise it is modelled only to be ignored
+    takes: int = 0  #: how many its own states were learnt from; 0 if they are shared, or that is not known
 
 
 @dataclass(frozen=True)
@@ -30,47 +31,6 @@ class Phone:
     name: str
     states: tuple[int, ...]
     speaker: str | None = None
-
-
-@dataclass(frozen=True)
-class Settings:
-    """How the model was trained, so that words added later match it."""
-
-    preset: str = "default"
-    sentences: bool = False
-    states: int | None = None  #: a word; None: by its duration
-    most_states: int = 40  #: for words that go by their duration
-    band: int = 0
-    centres: int = 1  #: a state, where emission is by distance
-    codebook: int | None = None  #: entries, where emission is by table
-    trainer: str = "em"
-
-
-@dataclass(frozen=True)
-class Threshold:
-    """The greatest misfit that is accepted from these streams at this clarity: see `decisions.misfit`."""
-
-    streams: tuple[str, ...]
-    clarity_db: float
-    misfit: float  #: for a large vocabulary
-    gap: float  #: between the misfits of right and wrong words
-
-    def among(self, words: int) -> float:
-        """Lower for few words, which are less like each other than like some word that was never taught."""
-        return self.misfit - self.gap / (words + 2)
-
-
-@dataclass(frozen=True)
-class Rejection:
-    thresholds: tuple[Threshold, ...] = ()
-    accuracy: float | None = None  #: cross-validated; None with one take a word
-
-    def limit(self, streams: tuple[str, ...], clarity_db: float, words: int) -> float:
-        """Between two thresholds, a straight line. With no stream to go by, nothing is accepted."""
-        points = sorted(
-            (point.clarity_db, point.among(words)) for point in self.thresholds if point.streams == streams
-        )
-        return float(np.interp(clarity_db, *np.transpose(points))) if points else -np.inf
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,4 +33,4 @@ def _cepstra(power: Floats) -> Floats:
     return (levels[BEFORE:-AFTER] - means) @ _TO_CEPSTRA * spoken[:, BEFORE, None]
 
 
-MFCC = SoundFeature(BANDS, Context(BEFORE, AFTER, _cepstra))
+MFCC = SoundFeature(context=Context(BEFORE, AFTER, _cepstra), bands=BANDS)

@@ -7,8 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from lipvox.frontend.sliding import Floats
-from lipvox.papers.codebooks import lloyd
-from lipvox.training.emissions import weighted_means
+from lipvox.training.kmeans import cluster_means
 from lipvox.training.lattice import Indices, Shares
 
 #: Of the variance over all states. Ten takes would otherwise give some components none.
@@ -28,7 +27,7 @@ class Mixtures:
     ) -> "Mixtures":
         """By k-means on each state's frames."""
         members = (features[states == state] for state in range(pool))
-        means = np.stack([lloyd(own if len(own) else features, components, rng).entries for own in members])
+        means = np.stack([cluster_means(own if len(own) else features, components, rng) for own in members])
         return Mixtures(
             np.full(means.shape[:2], 1 / components, np.float32),
             means,
@@ -48,7 +47,7 @@ class Mixtures:
             (shares.state[:, None] * components + np.arange(components)).ravel(),
             (shares.weight[:, None] * parts).ravel(),
         )
-        own, frames = weighted_means(moments, split, pool * components)
+        own, frames = split.means(moments, pool * components)
         usual = np.average(moments[shares.frame], axis=0, weights=shares.weight)
         own += (usual - own) * (_PRIOR_FRAMES / (frames + _PRIOR_FRAMES))[:, None]
         means, squares = own[:, :size], own[:, size:-1]

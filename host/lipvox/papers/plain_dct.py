@@ -4,7 +4,7 @@ import numpy as np
 
 from lipvox.frontend.mouth_dct import zigzag_basis
 from lipvox.frontend.registry import LipFeature
-from lipvox.frontend.sliding import Context, Floats
+from lipvox.frontend.sliding import Floats
 from lipvox.media.chunks import Picture
 from lipvox.vision.mouth import Mouth
 
@@ -15,4 +15,4 @@ def _measure(_: Picture, mouth: Mouth) -> Floats:
     return zigzag_basis(COEFFICIENTS) @ mouth.patch.ravel().astype(np.float32)
 
 
-PLAIN_DCT = LipFeature(COEFFICIENTS, lambda _: _measure, Context(0, 0, lambda coefficients: coefficients))
+PLAIN_DCT = LipFeature(COEFFICIENTS, lambda _: _measure)

@@ -1,7 +1,7 @@
 """A model's words trained again and scored in floating point: the measure of what the integers lose."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -9,17 +9,17 @@ import numpy as np
 from lipvox.data.reading import Recordings
 from lipvox.data.takes import Take
 from lipvox.frontend.clips import Clip, LipExtractor
-from lipvox.frontend.encoder import AUDIO, VIDEO, Streams, named_streams
+from lipvox.frontend.encoder import AUDIO, VIDEO, Streams
 from lipvox.frontend.registry import lip_feature, sound_feature
 from lipvox.frontend.sliding import Floats
-from lipvox.frontend.snr_estimate import CLARITY
+from lipvox.frontend.snr_estimate import SNR_ESTIMATE
 from lipvox.media.files import read_media
 from lipvox.model.model import Model
 from lipvox.model.parts import Word
+from lipvox.model.report import Report
 from lipvox.papers.mixtures import Mixtures
-from lipvox.papers.segmental import segmental_then_em
 from lipvox.papers.systems import with_energy_ends
-from lipvox.papers.table_learner import BACKGROUND_NATS, TableLearner
+from lipvox.papers.table_learner import BACKGROUND_NATS, TableLearner, segmental_then_em
 from lipvox.progress import quietly
 from lipvox.scorer.opening import open_board
 from lipvox.training.coupled import Coupling, Trained
@@ -46,7 +46,7 @@ class Reference:
     def train(model: Model, recordings: Recordings, components: int | None = COMPONENTS) -> "Reference":
         """Gaussian mixtures of the features; or, with None, the model's own tables before rounding."""
         takes = command_takes(recordings, per_speaker=bool(model.speakers))
-        examples = read_examples(takes, model.front_end.config, model.streams, "cpu", quietly)
+        examples = read_examples(takes, model.front_end.config, model.streams, "cpu", quietly, Report())
         return Reference.learn(model, examples, components)
 
     @staticmethod
@@ -54,27 +54,20 @@ class Reference:
         """`train`, for takes that are already measured with the model's senses."""
         if model.settings.preset != "kubanek" or model.settings.sentences:
             raise LipvoxError("the reference is for single words of the kubanek preset; train such a model")
-        front_end, examples = model.front_end, usable(examples, model.streams)
+        front_end, examples = model.front_end, usable(examples, model.streams, Report())
         spans = even_spans(examples)
         vocabulary = whole_words(examples, spans, model.settings, Vocabulary())
-        examples, said = vocabulary.said(examples, spans)
-        dataset = with_energy_ends(
-            TrainingSet(
-                examples,
-                said,
-                vocabulary.states,
-                front_end.config,
-                model.streams,
-                model.settings,
-                front_end=front_end,
-            )
+        examples, said = vocabulary.said(examples, spans, Report())
+        dataset = TrainingSet(
+            examples, said, vocabulary.states, front_end.config, model.streams, model.settings
         )
+        dataset = with_energy_ends(replace(dataset, front_end=front_end))
         trained = _with_mixtures(dataset, components) if components else TableLearner(dataset).trained
         return Reference(model, vocabulary.words, trained, not components)
 
     def recognise(self, take: Take, streams: str = "both") -> str | None:
         """The word that fits best; None if the take is shorter than every word."""
-        config, used = self.model.front_end.config, self.model.front_end.usable(named_streams(streams))
+        config, used = self.model.front_end.config, self.model.front_end.usable(streams)
         chunks = read_media(take.path, take.start, take.end, pictures=VIDEO in used)
         with open_board("cpu") as board:
             clip = Clip.of(chunks, LipExtractor(config, used, board), take.name)
@@ -102,12 +95,13 @@ class Reference:
         front_end, states = self.model.front_end, np.arange(len(self.trained.leaving))
         config, sound, lips = front_end.config, None, None
         if AUDIO in streams:
-            sound = sound_feature(config.sound).context(example.power)
+            feature = sound_feature(config.sound)
+            sound = feature.context(feature.measured(example.clip.samples, example.power))
         if VIDEO in streams and example.lips is not None:
             lips = lip_feature(config.lips).context(example.lips)
         exponent = np.full(len(example), float(sound is not None))
         if sound is not None and lips is not None:
-            exponent = np.interp(CLARITY(example.power), config.weights.clarity_db, config.weights.weight)
+            exponent = np.interp(SNR_ESTIMATE(example.power), config.weights.snr_db, config.weights.weight)
         both = []
         for emissions, coder, features, share in zip(
             self.trained.emissions,

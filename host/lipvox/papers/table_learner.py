@@ -6,10 +6,11 @@ from lipvox.frontend.coders import Codebook
 from lipvox.frontend.encoder import AUDIO, STREAMS, FrontEnd, Streams
 from lipvox.frontend.registry import lip_feature
 from lipvox.frontend.sliding import Floats
-from lipvox.model.parts import Settings, States, picked
-from lipvox.papers.codebooks import lloyd, numbered
+from lipvox.model.parts import States, picked
+from lipvox.model.settings import Settings
 from lipvox.papers.tables import Table
-from lipvox.training.coupled import Coupling, usual_frames
+from lipvox.training.coupled import Coupling, Trained, usual_frames
+from lipvox.training.kmeans import cluster_means
 from lipvox.training.lda import COST_OF_NAT
 from lipvox.training.presets import preset, table_trainer
 from lipvox.training.training_set import PAUSE, Learnt, TrainingSet
@@ -20,15 +21,21 @@ from lipvox_hw.contract.numbers import BYTE_MAX
 #: The entries of the codebook that `Settings.codebook` leaves open.
 SOUND_CODES, LIP_CODES = 37, LIP_SYMBOLS
 
+BEST_PATH_ROUNDS, ALL_PATH_ROUNDS = 3, 3
 BACKGROUND_NATS = 1.0  # or the background swallows the parts of a word that noise has masked
+
+
+def segmental_then_em(
+    dataset: TrainingSet, coupling: Coupling, start: Trained, rng: np.random.Generator
+) -> Trained:
+    """The usual trainer."""
+    return coupling.baum_welch(coupling.viterbi_train(start, BEST_PATH_ROUNDS), ALL_PATH_ROUNDS)
 
 
 class TableLearner:
     def __init__(self, dataset: TrainingSet) -> None:
         self._dataset, rng = dataset, np.random.default_rng(dataset.seed)
-        lengths = np.diff(dataset.bounds)
-        faces = np.repeat([example.lips is not None for example in dataset.examples], lengths)
-        self._usable = np.ones_like(faces), faces
+        self._usable = np.ones_like(dataset.seen), dataset.seen
         self.front_end = dataset.front_end or self._new_front_end(rng)
         coders = self.front_end.audio, self.front_end.video
         self._symbols = [
@@ -39,7 +46,8 @@ class TableLearner:
             Table.even(dataset.states, len(coder.entries)) if isinstance(coder, Codebook) else None
             for coder in coders
         ]
-        coupling = Coupling(dataset, self._symbols, firm_ends=True)
+        # Lips move before and after the sound, so by themselves they must not be held to its ends.
+        coupling = Coupling(dataset, self._symbols, firm_ends=AUDIO in dataset.streams)
         self.trained = table_trainer(dataset.settings.trainer)(dataset, coupling, coupling.start(tables), rng)
 
     def __call__(self, kept: np.ndarray) -> Learnt:
@@ -61,13 +69,12 @@ class TableLearner:
     def _new_front_end(self, rng: np.random.Generator) -> FrontEnd:
         config, (sound, lips) = self._dataset.config, self._dataset.features
         sizes = codebook_sizes(self._dataset.settings)
-        audio = None if sound is None else lloyd(sound, sizes[0], rng)
+        audio = None if sound is None else Codebook(cluster_means(sound, sizes[0], rng))
         if lips is None:
             return FrontEnd(config, audio, None)
-        symbols = lip_feature(config.lips).symbols
-        return FrontEnd(
-            config, audio, numbered(symbols) if symbols else lloyd(lips[self._usable[1]], sizes[1], rng)
-        )
+        if symbols := lip_feature(config.lips).symbols:  # the feature is its own entry's number
+            return FrontEnd(config, audio, Codebook(np.arange(1, symbols + 1, dtype=np.float32)[:, None]))
+        return FrontEnd(config, audio, Codebook(cluster_means(lips[self._usable[1]], sizes[1], rng)))
 
 
 def codebook_sizes(settings: Settings) -> tuple[int, int]:

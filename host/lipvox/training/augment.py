@@ -1,7 +1,8 @@
-"""Copies of takes as they might have come out: in noise, in another room, through another microphone.
+"""Augmentation: copies of takes in noise, in another room, through another microphone.
 
 Each imagined sitting is shared by one take of every word, so that no word is favoured by its luck.
-Sound is varied as mel power, which is a hundred times cheaper than varying samples.
+Sound is varied as mel power, which is a hundred times cheaper than varying samples. A feature
+that takes samples is given the takes' own, filtered to that power.
 """
 
 import itertools
@@ -14,14 +15,16 @@ import numpy as np
 from lipvox.frontend.encoder import AUDIO, VIDEO
 from lipvox.frontend.registry import lip_feature, sound_feature
 from lipvox.frontend.sliding import FRAME_RATE, Context, Floats
+from lipvox.frontend.spectrum import HOP
+from lipvox.media.chunks import Samples
 from lipvox.training.lattice import Indices
-from lipvox.training.noises import Noises, colour, warped
+from lipvox.training.noises import Noises, colour, vocoded, warped
 from lipvox.training.training_set import PAUSE, TrainingSet
 
 _SNR_DB, _QUIET_SNR_DB = (-15, 25), (25, 55)
 #: Shares of the sittings. Those through a telephone and those that clip are among the quiet ones.
 _QUIET_SHARE, _TELEPHONE_SHARE, _CLIPPED_SHARE, _ECHO_SHARE, _IN_STREAM_SHARE = 0.42, 0.07, 0.1, 0.08, 0.5
-_TELEPHONE_HZ = 3500, 4200
+_TELEPHONE_HZ, _OVERDRIVE = (3500, 4200), 6
 _TEMPO, _WARP_BANDS, _COLOUR_DB = 0.12, 0.25, 3.0
 _STREAM_MARGIN = 10  # frames of pause on each side of a copy that stands in a stream
 _LIP_JITTER = 1.5  # frames
@@ -55,7 +58,12 @@ def augmented_sound(dataset: TrainingSet, states: Indices) -> AugmentedFrames:
     sound, examples = sound_feature(dataset.config.sound), dataset.examples
     noises = Noises(sound.bands, examples, dataset.room, dataset.seed)
     recorded = np.concatenate([example.power for example in examples])
-    clipped = np.concatenate([example.clipped for example in examples])
+    clipped = np.concatenate([sound.bands.of(_overdriven(example.clip.samples)) for example in examples])
+    hops = (
+        np.concatenate([e.clip.samples[: len(e) * HOP] for e in examples]).reshape(-1, HOP)
+        if sound.meter
+        else None
+    )
     levels = np.array([example.level for example in examples], np.float32)
     turns = itertools.count()
 
@@ -71,7 +79,9 @@ def augmented_sound(dataset: TrainingSet, states: Indices) -> AugmentedFrames:
         if turn < _TELEPHONE_SHARE:
             over = np.maximum(sound.bands.edges_hz[1:-1] / rng.uniform(*_TELEPHONE_HZ) - 1, 0)
             power *= np.exp(-rng.uniform(20, 80) * np.minimum(over, 0.5), dtype=np.float32)
-        return power
+        if hops is None:
+            return power
+        return sound.measured(vocoded(sound.bands, power, rng, hops[sitting.sources].ravel()), power)
 
     return _copies(dataset, AUDIO, states, sound.context, heard)
 
@@ -101,14 +111,11 @@ def _copies(
         for copy in range(count):
             sitting = _sitting(takes, dataset.bounds, context, (copy % stride, stride), rng)
             kept = sitting.kept
+            if stream == VIDEO:
+                kept = kept[dataset.seen[sitting.sources[kept]]]
             features = context.function(varied(sitting, rng))[kept - context.before]
-            made.append(
-                (
-                    features,
-                    np.where(sitting.spoken[kept], states[sitting.sources[kept]], PAUSE),
-                    sitting.takes[kept],
-                )
-            )
+            labels = np.where(sitting.spoken[kept], states[sitting.sources[kept]], PAUSE)
+            made.append((features, labels, sitting.takes[kept]))
     return AugmentedFrames(*map(np.concatenate, zip(*made, strict=True)))
 
 
@@ -139,6 +146,12 @@ def _sitting(
     moments = steps if margin else within
     kept = np.flatnonzero((np.abs(steps - within) <= margin) & (steps % stride == phase))
     return _Sitting(takes.repeat(sizes), sources, origins + moments, moments == within, kept)
+
+
+def _overdriven(samples: Samples) -> Samples:
+    """No change to the power can imitate clipping."""
+    ceiling = np.abs(samples).max() / _OVERDRIVE
+    return samples.clip(-ceiling, ceiling)
 
 
 def _echoed(power: Floats, rng: np.random.Generator) -> Floats:

@@ -1,28 +1,16 @@
-"""What cross-validation tells: where to reject, the accuracy to expect, and which words are too alike."""
+"""What cross-validation tells: where to reject, the figures to expect, alike words and misfiled takes."""
 
-import logging
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from statistics import fmean, median
 
-import numpy as np
-
 from lipvox.frontend.encoder import STREAMS, VIDEO
+from lipvox.model.linear_rule import Threshold
 from lipvox.model.model import Model
-from lipvox.model.parts import Rejection, Threshold
-from lipvox.progress import Progress
-from lipvox.training.cross_validation import (
-    Condition,
-    FoldTrial,
-    conditions,
-    cross_validated,
-    trials_among_others,
-)
+from lipvox.model.report import Report
+from lipvox.training.cross_validation import Condition, FoldTrial, conditions
 from lipvox.training.examples import Example
-from lipvox.training.training_set import TrainingSet
-
-log = logging.getLogger(__name__)
 
 #: Until trials show otherwise, right words' misfits lie this low, and at least this far below wrong words'.
 _USUAL_MISFIT, _USUAL_GAP, _PRIOR_TRIALS = -13.0, 12.0, 3
@@ -32,57 +20,81 @@ _LEAST_MISFIT = -18.5
 _SENTENCE_GAP = 8.0
 #: How far along that gap the threshold lies. Further where lips carry the word: only the user moves them.
 _SHARE_OF_GAP, _SHARE_BY_LIPS = 0.58, 0.7
-#: A word is named when this many of its takes pass for another word, with this much to spare.
-_ALIKE_SHARE, _ALIKE_MARGIN = 0.6, 4.5
+#: A word is named when this many of its takes pass for another word, at these log odds.
+_ALIKE_SHARE, _ALIKE_ODDS = 0.6, 2.25
+#: A take is misfiled when its log odds are this far below those of its word's other takes.
+_MISFILED_ODDS = 5.0
+_RELIABLE_SHARE = 0.8  # a model that is right less often than this cannot tell
 
 
-def calibrated(dataset: TrainingSet, model_from: Callable[[np.ndarray], Model], progress: Progress) -> Model:
-    model, trials = cross_validated(dataset, model_from, progress)
-    met = conditions(model.streams)
-    thresholds = tuple(_threshold(condition, trials, model) for condition in met)
-    plain = [trial for trial in trials if trial.condition == met[0]]
-    known = [trial.is_right for trial in plain if trial.is_known]
-    model = replace(model, rejection=Rejection(thresholds, fmean(known) if known else None))
-    if not dataset.settings.sentences:
-        _warn_of_alike_words(plain, model)
-    return model
-
-
-def warn_of_alike_additions(model: Model, examples: Sequence[Example]) -> None:
-    if not model.settings.sentences:
-        _warn_of_alike_words(list(trials_among_others(model, examples)), model)
+def calibrated(model: Model, trials: Sequence[FoldTrial]) -> Model:
+    thresholds = tuple(_threshold(condition, trials, model) for condition in conditions(model.streams))
+    return replace(model, rule=replace(model.rule, thresholds=thresholds))
 
 
 def _threshold(condition: Condition, trials: Sequence[FoldTrial], model: Model) -> Threshold:
     """Between the median misfits of right and wrong words, which a few spoilt takes do not move."""
-    verdicts = [(trial, trial.verdict) for trial in trials if trial.verdict and trial.condition == condition]
-    right = [verdict.fit.misfit for trial, verdict in verdicts if trial.is_known and trial.is_right]
-    wrong = median([verdict.fit.misfit for trial, verdict in verdicts if not trial.is_known] or [0.0])
+    ratings = [
+        (trial, trial.decision.rating) for trial in trials if trial.decision and trial.condition == condition
+    ]
+    right = [rating.misfit for trial, rating in ratings if trial.is_known and trial.is_right]
+    wrong = median([rating.misfit for trial, rating in ratings if not trial.is_known] or [0.0])
     usual, measured = min(_USUAL_MISFIT, wrong - _USUAL_GAP), max(median(right or [0.0]), _LEAST_MISFIT)
     base = fmean([usual, measured], [_PRIOR_TRIALS, len(right)])
     gap = max(wrong - base, _SENTENCE_GAP if model.settings.sentences else 0)
     by_lips = VIDEO in condition.streams and condition != Condition(STREAMS)
     share = _SHARE_BY_LIPS if by_lips else _SHARE_OF_GAP
-    clarity = median([verdict.clarity for _, verdict in verdicts] or [0.0])
-    return Threshold(condition.streams, round(clarity, 1), round(base + share * gap, 2), round(gap, 2))
+    snr = median([rating.snr for _, rating in ratings] or [0.0])
+    return Threshold(condition.streams, round(snr, 1), round(base + share * gap, 2), round(gap, 2))
 
 
-def _warn_of_alike_words(trials: Iterable[FoldTrial], model: Model) -> None:
+def _odds(trial: FoldTrial, model: Model) -> float:
+    """Under the model's thresholds, which a trial's own model did not have yet."""
+    if trial.decision is None:
+        return -_MISFILED_ODDS
+    _, streams, misfit, snr = trial.decision.rating
+    return (model.rule.limit(streams, snr, len(model.labels)) - misfit) / model.rule.scale
+
+
+def report_figures(trials: Sequence[FoldTrial], model: Model, report: Report) -> None:
+    if known := [trial for trial in trials if trial.is_known]:
+        report.accuracy = fmean(trial.is_right for trial in known)
+        report.hit_rate = fmean(trial.is_right and _odds(trial, model) >= 0 for trial in known)
+    if unknown := [trial for trial in trials if trial.example and not trial.is_known]:
+        report.far = fmean(_odds(trial, model) >= 0 for trial in unknown)
+
+
+def report_alike_words(trials: Iterable[FoldTrial], model: Model, report: Report) -> None:
     tried: Counter[tuple[str, bool]] = Counter()
     mistaken: Counter[tuple[str, bool, str]] = Counter()
-    for _, said, is_known, verdict in trials:
-        if said is None or verdict is None:
-            continue
-        tried[said, is_known] += 1
-        spare = model.misfit_limit(verdict.heard.streams, verdict.clarity) - verdict.fit.misfit
-        if verdict.heard.label != said and spare > _ALIKE_MARGIN:
-            mistaken[said, is_known, verdict.heard.label] += 1
+    for trial in trials:
+        if trial.example and trial.heard and not model.settings.sentences:
+            tried[trial.example.take.label, trial.is_known] += 1
+            if not trial.is_right and _odds(trial, model) > _ALIKE_ODDS:
+                mistaken[trial.example.take.label, trial.is_known, trial.heard] += 1
     pairs = {
-        tuple(sorted((said, heard)))
+        (min(said, heard), max(said, heard))
         for (said, is_known, heard), count in mistaken.items()
         if count >= _ALIKE_SHARE * tried[said, is_known]
     }
-    for first, second in sorted(pairs):
-        log.warning(
-            "%r and %r are too alike to be told apart reliably; say one of them differently", first, second
-        )
+    for pair in sorted(pairs):
+        report.confuse(*pair)
+
+
+def misfiled_takes(trials: Iterable[FoldTrial], model: Model) -> dict[Example, str]:
+    """Takes that are plainly not their word, though its other takes agree. Each has its reason."""
+    by_word, found, known = defaultdict(list), {}, [trial for trial in trials if trial.is_known]
+    is_reliable = sum(trial.is_right for trial in known) >= _RELIABLE_SHARE * len(known)
+    for trial in known:
+        if trial.example and is_reliable and not model.settings.sentences:
+            by_word[trial.example.keys[0]].append((trial.example, trial, _odds(trial, model)))
+    for (label, _), own in by_word.items():
+        right = [odds for _, trial, odds in own if trial.is_right and odds >= 0]
+        for example, trial, odds in own if len(right) >= max(2, 0.6 * len(own)) else ():
+            rivals = trial.decision.candidate.alternatives[1:] if trial.decision else ()
+            is_near = any(rival.label == label and rival.score > 0.8 for rival in rivals)
+            if not trial.is_right and odds >= 0 and not is_near:
+                found[example] = f"it sounds like {trial.heard!r}, not {label!r}"
+            elif not trial.is_right and odds < min(median(right) - _MISFILED_ODDS, 0):
+                found[example] = f"it sounds unlike the other takes of {label!r}"
+    return found

@@ -9,18 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipvox.decoder.decision import Verdict
+from lipvox.decoder.decision import Decision, Proposal
 from lipvox.decoder.recogniser import Recogniser
+from lipvox.frontend.clips import Clip
 from lipvox.frontend.encoder import AUDIO, STREAMS, VIDEO, Streams
 from lipvox.frontend.registry import sound_feature
 from lipvox.model.model import Model
 from lipvox.progress import Progress
-from lipvox.training.examples import Example
-from lipvox.training.loading import is_command
+from lipvox.training.examples import Example, is_command
 from lipvox.training.noises import Noises
 from lipvox.training.training_set import TrainingSet
 
 FOLDS = 5
+FEW_TAKES = 10  #: among more takes of a word, one that is misfiled does no harm
 #: Trials of each kind in a fold, under the first condition and under each of the others.
 _FIRST_TRIALS, _OTHER_TRIALS = 20, 10
 
@@ -41,13 +42,17 @@ _CONDITIONS = (
 
 class FoldTrial(NamedTuple):
     condition: Condition
-    said: str | None  #: None: a take played backwards
+    example: Example | None  #: None: a take played backwards
     is_known: bool  #: otherwise the model lacked the word, and should have rejected it
-    verdict: Verdict | None
+    decision: Decision | None
+
+    @property
+    def heard(self) -> str | None:
+        return self.decision and self.decision.candidate.heard.label
 
     @property
     def is_right(self) -> bool:
-        return self.verdict is not None and self.verdict.heard.label == self.said
+        return self.example is not None and self.heard == self.example.take.label
 
 
 class _Fold(NamedTuple):
@@ -71,7 +76,7 @@ def cross_validated(
     def model_without(fold: _Fold) -> Model:
         kept = np.ones(len(examples), bool)
         kept[fold.known + fold.unknown] = False
-        model = _without_words(model_from(kept), {examples[take].take.label for take in fold.unknown})
+        model = model_from(kept).without({examples[take].take.label for take in fold.unknown})
         fits_grammar = all(model.graph.accepts(examples[take].take.words) for take in fold.known)
         return model if dataset.settings.sentences and fits_grammar else replace(model, grammar=None)
 
@@ -93,10 +98,15 @@ def trials_among_others(model: Model, examples: Sequence[Example]) -> Iterator[F
         by_word[example.take.label].append(example)
     labels = [label for label in by_word if label in model.labels]
     for fold in range(min(FOLDS, len(labels)) if len(model.labels) > 1 else 0):
-        recogniser = Recogniser(replace(_without_words(model, set(labels[fold::FOLDS])), grammar=None))
+        recogniser = Recogniser(replace(model.without(set(labels[fold::FOLDS])), grammar=None))
         for label in labels[fold::FOLDS]:
             for example in by_word[label][:3]:
-                yield _trial(recogniser, Condition(model.streams), example, label, is_known=False)
+                yield FoldTrial(
+                    Condition(model.streams),
+                    example,
+                    False,
+                    _decided(recogniser, example.clip, model.streams),
+                )
 
 
 def _folds(examples: Sequence[Example], rng: np.random.Generator) -> list[_Fold]:
@@ -127,16 +137,12 @@ def _folds(examples: Sequence[Example], rng: np.random.Generator) -> list[_Fold]
     return [fold for fold in folds if fold.known or fold.unknown] or folds[:1]
 
 
-def _without_words(model: Model, labels: set[str]) -> Model:
-    return replace(model, words=tuple(word for word in model.words if word.label not in labels))
-
-
 def _trials(
     model: Model, fold: _Fold, dataset: TrainingSet, noises: Noises, rng: np.random.Generator
 ) -> Iterator[FoldTrial]:
     """A fold that leaves no word out plays words backwards instead: of a sentence, its longest."""
     recogniser, examples = Recogniser(model), dataset.examples
-    words = np.mean(list(map(len, dataset.said)))
+    words, said = np.mean(list(map(len, dataset.said))), Counter(e.take.label for e in examples)
     for place, condition in enumerate(conditions(model.streams)):
         count = int(np.ceil((_OTHER_TRIALS if place else _FIRST_TRIALS) / np.sqrt(words)))
         for takes, is_known in (
@@ -146,17 +152,22 @@ def _trials(
             labels = {
                 t: examples[t].take.label for t in takes if all(map(examples[t].has, condition.streams))
             }
-            # To find words that are too alike, each one that is left out is tried.
-            every = len(set(labels.values())) if takes is fold.unknown and not place else 0
-            for take in _spread(labels, max(count, every), rng):
-                example = examples[take]
-                said: str | None = labels[take]
-                if not is_known and not fold.unknown:
+            # Alike words show if each that is left out is tried, and misfiled takes if each take is.
+            chosen = _spread(labels, max(count, 0 if place or is_known else len(set(labels.values()))), rng)
+            if is_known and not place and not dataset.settings.sentences:
+                chosen += [take for take in labels if take not in chosen and said[labels[take]] <= FEW_TAKES]
+            for take in chosen:
+                example, is_backwards = examples[take], not is_known and not fold.unknown
+                clip = example.clip
+                if is_backwards:
                     longest = max(dataset.said[take], key=lambda word: len(word.states))
-                    example, said = example.backwards(longest.frames), None
+                    clip = example.backwards(longest.frames)
                 if condition.snr_db is not None:
-                    example = replace(example, power=noises.added(example, condition.snr_db, rng))
-                yield _trial(recogniser, condition, example, said, is_known=is_known)
+                    clip = replace(
+                        clip, samples=noises.added(replace(example, clip=clip), condition.snr_db, rng)
+                    )
+                decision = _decided(recogniser, clip, condition.streams)
+                yield FoldTrial(condition, None if is_backwards else example, is_known, decision)
 
 
 def _spread(labels: dict[int, str], count: int, rng: np.random.Generator) -> list[int]:
@@ -169,11 +180,6 @@ def _spread(labels: dict[int, str], count: int, rng: np.random.Generator) -> lis
     return sorted(turns, key=turns.__getitem__)[:count]
 
 
-def _trial(
-    recogniser: Recogniser, condition: Condition, example: Example, said: str | None, *, is_known: bool
-) -> FoldTrial:
-    frames = example.encoded(recogniser.model.front_end, condition.streams)
-    path = recogniser.best_path(frames)
-    return FoldTrial(
-        condition, said, is_known, recogniser.judge.verdict(path.spans, frames, path.replies.least, 0)
-    )
+def _decided(recogniser: Recogniser, clip: Clip, streams: Streams) -> Decision | None:
+    frames = clip.encoded(recogniser.model.front_end, streams)
+    return frames and recogniser.decider(Proposal(recogniser.best_path(frames).spans, frames))

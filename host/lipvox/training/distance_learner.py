@@ -6,22 +6,18 @@ import numpy as np
 
 from lipvox.frontend.coders import Projection
 from lipvox.frontend.encoder import FrontEnd, FrontEndConfig
-from lipvox.frontend.sliding import Floats
-from lipvox.model.parts import Settings, States
+from lipvox.model.parts import States
+from lipvox.model.settings import Settings
 from lipvox.training.augment import augmented_lips, augmented_sound
 from lipvox.training.coupled import Coupling, Trained, usual_frames
 from lipvox.training.lattice import Shares
 from lipvox.training.lda import COST_OF_NAT, Lda
-from lipvox.training.mixtures import fitted_centres
+from lipvox.training.mixtures import blank_centres, fitted_centres, store_centres
 from lipvox.training.presets import Preset
 from lipvox.training.training_set import PAUSE, Learnt, TrainingSet
-from lipvox_hw.contract.network import Centres
 from lipvox_hw.contract.numbers import (
     AUDIO_SYMBOLS,
     BOARD_BAND,
-    BYTE_MAX,
-    STREAM_SYMBOLS,
-    SYMBOLS,
     VIDEO_SYMBOLS,
 )
 
@@ -73,26 +69,14 @@ class DistanceLearner:
             coder = coders[stream] = coders[stream] or lda.refit(features, Shares.whole(states)).projection()
             assert isinstance(coder, Projection)
             points, pause = coder.unrounded(features), states == PAUSE
-            _store(
-                words,
-                stream,
-                *fitted_centres(
-                    points[~pause], states[~pause], dataset.states, dataset.settings.centres, rng
-                ),
+            count = dataset.settings.centres
+            store_centres(
+                words, stream, *fitted_centres(points[~pause], states[~pause], dataset.states, count, rng)
             )
             centres, nats = fitted_centres(points[pause], states[pause], 1, BACKGROUND_CENTRES, rng)
-            _store(background, stream, centres, nats + _BACKGROUND_NATS)
+            store_centres(background, stream, centres, nats + _BACKGROUND_NATS)
         front_end = FrontEnd(dataset.config, *coders)
         return Learnt(front_end, States(words, self._leaving, self._frames), background)
-
-
-def blank_centres(states: int, centres: int) -> Centres:
-    return Centres(np.zeros((states, centres, SYMBOLS), np.uint8), np.zeros((states, centres, 2), np.uint8))
-
-
-def _store(into: Centres, stream: int, centres: Floats, nats: Floats) -> None:
-    into.symbols[..., STREAM_SYMBOLS[stream]] = np.rint(centres)
-    into.biases[..., stream] = np.minimum(np.rint(nats * COST_OF_NAT), BYTE_MAX)
 
 
 DEFAULT = Preset(

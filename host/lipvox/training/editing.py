@@ -1,6 +1,6 @@
 """Adding words to a model and removing them. Its projections and all other words stay as they are."""
 
-import logging
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -11,22 +11,25 @@ from lipvox import limits
 from lipvox.data.reading import Recordings
 from lipvox.data.takes import Take
 from lipvox.data.words import normalise_word
+from lipvox.decoder.alignment import Aligner, Window
 from lipvox.decoder.recogniser import Recogniser
+from lipvox.frontend.encoder import VIDEO
 from lipvox.language.lexicon import Lexicon, read_lexicon
 from lipvox.model.model import Model
 from lipvox.model.parts import Word
+from lipvox.model.report import Report
 from lipvox.progress import Progress, quietly
 from lipvox.storage import PathLike
-from lipvox.training.calibration import warn_of_alike_additions
-from lipvox.training.examples import Example, listed, usable
-from lipvox.training.loading import check_taught, command_takes, ignored_label, read_examples
+from lipvox.training.calibration import report_alike_words
+from lipvox.training.cross_validation import trials_among_others
+from lipvox.training.examples import IGNORED, Example, Key, listed, usable
+from lipvox.training.loading import command_takes, read_examples
+from lipvox.training.mixtures import pooled_states
 from lipvox.training.presets import preset
 from lipvox.training.sentences import word_spans
-from lipvox.training.training_set import TrainingSet
+from lipvox.training.training_set import Said, TrainingSet
 from lipvox.training.vocabulary import Vocabulary, pronounced, whole_words
 from lipvox_hw.errors import LipvoxError
-
-log = logging.getLogger(__name__)
 
 _TWIN_SENSITIVITY = 0.7  # what is ignored was often learnt from one take, and so fits loosely
 
@@ -37,45 +40,78 @@ def add(
     recordings: Recordings,
     only: Iterable[str] = (),
     *,
+    replace_known: bool = False,
     board: str = "cpu",
     progress: Progress = quietly,
 ) -> Model:
     """A model that also knows the takes' words, or `only` some.
 
-    A word that it knew is learnt afresh if it has takes of its own or is named, but not from a sentence
-    that merely holds it.
+    The takes of a known word are added to what was learnt, or with `replace_known` take its place. A sentence
+    that merely holds a known word does not change it.
     """
-    config, streams = model.front_end.config, model.streams
+    config, streams, report = model.front_end.config, model.streams, Report()
     takes = command_takes(recordings, per_speaker=bool(model.speakers))
     chosen = _chosen_words(model, takes, _normalised(only))
     takes = [take for take in takes if chosen.intersection(take.words)]
     _check_room(model, chosen)
-    examples = read_examples(takes, config, streams, board, progress)
-    faceless = {word for e in examples for word in e.take.words}
-    faceless -= {word for e in examples if e.has(streams[-1]) for word in e.take.words}
-    if faceless and len(streams) > 1:
-        raise LipvoxError(
-            f"the model reads lips, and no take of {listed(sorted(faceless))} shows a face; "
-            "record with the camera"
-        )
-    examples = usable(examples, streams)
-    check_taught(takes, examples)
-    spans = word_spans(examples, config, streams)
-    vocabulary = whole_words(examples, spans, model.settings, Vocabulary())
-    examples, said = vocabulary.said(examples, spans)
+    known = {} if replace_known else _extended_words(model, takes, chosen)
+    examples = read_examples(takes, config, streams, board, progress, report)
+    if len(streams) > 1:
+        _check_faces(examples)
+    examples = usable(examples, streams, report)
+    spans, vocabulary = word_spans(examples, config, streams), Vocabulary()
+    vocabulary.words += [
+        replace(word, states=vocabulary.new_states(len(word.states))) for word in known.values()
+    ]
+    examples, said = whole_words(examples, spans, model.settings, vocabulary).said(examples, spans, report)
+    said = [_aligned(model, example, words, known) for example, words in zip(examples, said, strict=True)]
     dataset = TrainingSet(
         examples, said, vocabulary.states, config, streams, model.settings, front_end=model.front_end
     )
-    learnt = preset(model.settings.preset).learner(dataset)(np.ones(len(examples), bool))
-    words = [
-        replace(word, states=tuple(state + len(model.states) for state in word.states))
-        for word in vocabulary.words
-        if word.label in chosen
-    ]
-    model = replace(model, states=model.states.followed_by(learnt.states))
-    grown = _with_words(_unignoring(model, words, examples), words)
-    warn_of_alike_additions(grown, examples)
+    learnt = preset(model.settings.preset).learner(dataset)(np.ones(len(examples), bool)).states
+    counts, states, words = Counter(key for example in examples for key in example.keys), model.states, []
+    for word in vocabulary.words:
+        count, own = counts[word.label, word.speaker], learnt.picked(word.states)
+        if word.label in chosen and count:
+            if old := known.get((word.label, word.speaker)):
+                own = pooled_states(model.states.picked(old.states), own, count / (count + old.takes))
+                count += old.takes
+            words.append(replace(word, states=tuple(range(len(states), len(states) + len(own))), takes=count))
+            states = states.followed_by(own)
+    grown = _with_words(_unignoring(replace(model, states=states), words, examples), words, report)
+    report_alike_words(trials_among_others(grown, examples), grown, report)
     return grown
+
+
+def _extended_words(model: Model, takes: Sequence[Take], chosen: set[str]) -> dict[Key, Word]:
+    said = {(label, take.speaker) for take in takes for label in chosen.intersection(take.words)}
+    known = {(word.label, word.speaker): word for word in model.words if (word.label, word.speaker) in said}
+    if fixed := sorted({word.label for word in known.values() if not word.takes}):
+        raise LipvoxError(
+            f"no takes can be added to {listed(fixed)}, which lipvox 0.1.0 or a lexicon made; "
+            "train again on all the takes, or use --replace to forget the old ones"
+        )
+    return known
+
+
+def _check_faces(examples: Sequence[Example]) -> None:
+    faceless = {word for example in examples for word in example.take.words}
+    faceless -= {word for example in examples if example.has(VIDEO) for word in example.take.words}
+    if faceless:
+        raise LipvoxError(
+            f"the model reads lips, and no take of {listed(sorted(faceless))} shows a face; use the camera"
+        )
+
+
+def _aligned(model: Model, example: Example, said: list[Said], known: dict[Key, Word]) -> list[Said]:
+    """A known word's new takes start from the old states' alignment, so that the two can be pooled."""
+    frames = example.clip.encoded(model.front_end, model.streams)
+    for place, key in enumerate(example.keys):
+        span = said[place].frames
+        if frames and key in known and span.stop - span.start >= len(known[key].states):
+            window = Window(Aligner(model, (known[key],)), frames)
+            said[place] = said[place]._replace(path=window.aligned(known[key], span.start, span.stop).columns)
+    return said
 
 
 def _normalised(words: Iterable[str]) -> list[str]:
@@ -98,8 +134,8 @@ def _unignoring(model: Model, new: list[Word], examples: Sequence[Example]) -> M
         return model
     heeded = tuple(replace(word, is_command=True) for word in model.words)
     recogniser = Recogniser(replace(model, words=heeded, grammar=None), sensitivity=_TWIN_SENSITIVITY)
-    twins = {recogniser.decide(example.encoded(model.front_end, model.streams)).label for example in examples}
-    twins |= {ignored_label(word.label) for word in new}
+    twins = {recogniser.decide(e.clip.encoded(model.front_end, model.streams)).label for e in examples}
+    twins |= {IGNORED + word.label for word in new}
     return replace(model, words=tuple(w for w in model.words if w.is_command or w.label not in twins))
 
 
@@ -108,12 +144,15 @@ def add_pronounced(model: Model, lexicon: PathLike, words: Iterable[str] = ()) -
     if not model.phones:
         raise LipvoxError("the model has no phones to build words from; train it with a lexicon")
     entries = read_lexicon(lexicon)
-    labels = list(dict.fromkeys(_normalised(words))) or _pronounceable(model, entries)
+    report = Report()
+    labels = list(dict.fromkeys(_normalised(words))) or _pronounceable(model, entries, report)
     _check_room(model, set(labels))
-    return _with_words(model, [word for label in labels for word in pronounced(label, entries, model.phones)])
+    return _with_words(
+        model, [word for label in labels for word in pronounced(label, entries, model.phones)], report
+    )
 
 
-def _pronounceable(model: Model, lexicon: Lexicon) -> list[str]:
+def _pronounceable(model: Model, lexicon: Lexicon, report: Report) -> list[str]:
     """The new words whose phones the model has."""
     phones, known = {phone.name for phone in model.phones}, set(model.labels)
     new = {
@@ -122,12 +161,12 @@ def _pronounceable(model: Model, lexicon: Lexicon) -> list[str]:
         if word not in known
     }
     if lacking := [word for word, possible in new.items() if not possible]:
-        log.warning("not added, for want of phones that no take held: %s", listed(lacking))
+        report.warn(f"not added, for want of phones that no take held: {listed(lacking)}")
     return [word for word, possible in new.items() if possible]
 
 
 def remove(model: Model, words: Iterable[str]) -> Model:
-    """A model without these words. The index of each later word falls."""
+    """A model without these words. Every other word keeps its index."""
     labels = set(_normalised(words))
     if unknown := sorted(labels - set(model.labels)):
         raise LipvoxError(f"the model does not know {listed(unknown)}; it knows {listed(model.labels)}")
@@ -137,7 +176,7 @@ def remove(model: Model, words: Iterable[str]) -> Model:
         raise LipvoxError(
             f"every sentence of the grammar needs {listed(sorted(labels))}; train with another grammar"
         )
-    return replace(model, words=tuple(word for word in model.words if word.label not in labels)).compacted()
+    return replace(model.without(labels).compacted(), report=Report())
 
 
 def _has_sentences(model: Model, without: set[str]) -> bool:
@@ -156,15 +195,11 @@ def _check_room(model: Model, labels: set[str]) -> None:
         )
 
 
-def _with_words(model: Model, new: list[Word]) -> Model:
-    """A word that is taught again keeps its index."""
+def _with_words(model: Model, new: list[Word], report: Report) -> Model:
     replaced = {(word.label, word.speaker) for word in new}
     words = [word for word in model.words if (word.label, word.speaker) not in replaced] + new
-    index = {label: place for place, label in enumerate(model.labels)}
-    words.sort(key=lambda word: (not word.is_command, index.get(word.label, len(index))))
-    grown = replace(model, words=tuple(words)).compacted()
-    if again := sorted({word.label for word in new}.intersection(model.labels)):
-        log.info("taught again: %s", listed(again))
-    for board in set(model.boards()) - set(grown.boards()):
-        log.warning("the model no longer fits the %s; train all its words again to shrink it", board)
+    words.sort(key=lambda word: (not word.is_command, model.indices.get(word.label, len(model.all_labels))))
+    grown = replace(model, words=tuple(words), numbered=model.all_labels, report=report).compacted()
+    for board in sorted(set(model.boards()) - set(grown.boards())):
+        report.warn(f"the model no longer fits the {board}; train all its words again to shrink it")
     return grown

@@ -1,7 +1,6 @@
 """How much later than its sound a camera stamps its pictures."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -33,12 +32,6 @@ def measured_lag(examples: Sequence[Example]) -> float:
     best = explained.argmax()
     clear = abs(_LAGS[best]) > _NATURAL and explained[best] > _LEAST_GAIN * explained[_LAGS == 0][0]
     return float(_LAGS[best]) / FRAME_RATE if clear else 0.0
-
-
-def without_lag(example: Example, lag: float) -> Example:
-    if example.lips is None:
-        return example
-    return replace(example, lips=_advanced(example.lips, round(lag * FRAME_RATE)))
 
 
 def _advanced(frames: np.ndarray, lag: int) -> np.ndarray:

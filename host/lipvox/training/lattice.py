@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from lipvox.frontend.sliding import Floats
 from lipvox_hw.contract.network import Move, origin
@@ -46,6 +47,12 @@ class Shares(NamedTuple):
     def whole(states: Indices) -> "Shares":
         """Every frame in one state."""
         return Shares(np.arange(len(states)), states, np.ones(len(states), np.float32))
+
+    def means(self, features: np.ndarray, states: int) -> tuple[Floats, Floats]:
+        """Each state's mean feature vector and its weight in frames."""
+        members = sparse.coo_array((self.weight, (self.state, self.frame)), (states, len(features)))
+        frames = np.bincount(self.state, self.weight, states).astype(np.float32)
+        return members @ features / np.maximum(frames, 1e-9)[:, None], frames
 
     def likeliest(self) -> Indices:
         """Each frame's state with the largest share."""

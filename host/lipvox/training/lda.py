@@ -7,7 +7,6 @@ from scipy import linalg
 
 from lipvox.frontend.coders import Projection, half_distances
 from lipvox.frontend.sliding import Floats, dct_matrix
-from lipvox.training.emissions import weighted_means
 from lipvox.training.lattice import Indices, Shares
 from lipvox_hw.contract.numbers import SYMBOL_MAX
 
@@ -32,7 +31,7 @@ class Lda:
         return half_distances(features @ self.directions, self.centres[states])
 
     def refit(self, features: np.ndarray, shares: Shares) -> "Lda":
-        means, frames = weighted_means(features, shares, self.states)
+        means, frames = shares.means(features, self.states)
         used = np.bincount(shares.frame, shares.weight, len(features)) > 0.5
         counted = features if used.all() else features[used]
         middle = frames @ means / frames.sum()
@@ -41,7 +40,10 @@ class Lda:
         centred = counted - middle
         within = centred.T @ centred / len(counted) - between
         sphere = np.trace(within + 1e-3 * between) / len(within) + 1e-12
-        within += self.shrinkage * sphere * np.eye(len(within))
+        rounding = 1e-7 * float(
+            np.square(means).sum(axis=1).max()
+        )  # or frames that never vary would break it
+        within += max(self.shrinkage * sphere, rounding) * np.eye(len(within))
         found = linalg.eigh(between, within)[1][:, ::-1][:, : self.dimensions]
         directions = np.zeros((len(within), self.dimensions), np.float32)
         directions[:, : found.shape[1]] = found

@@ -1,7 +1,6 @@
 """From the user's files to the examples that training can use."""
 
 import hashlib
-import logging
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,24 +11,15 @@ from lipvox import limits
 from lipvox.data.folders import media_files
 from lipvox.data.reading import Recordings, read_takes
 from lipvox.data.takes import Take
-from lipvox.frontend.clips import read_clips, read_noise
+from lipvox.frontend.clips import read_clips
 from lipvox.frontend.encoder import FrontEndConfig, Streams
-from lipvox.frontend.registry import sound_feature
-from lipvox.frontend.sliding import FRAME_RATE, Floats
+from lipvox.frontend.sliding import FRAME_RATE
+from lipvox.model.report import Report
 from lipvox.progress import Progress
 from lipvox.scorer.opening import open_board
 from lipvox.storage import PathLike
-from lipvox.training.examples import Example, listed
+from lipvox.training.examples import IGNORED, Example, is_command, listed
 from lipvox_hw.errors import LipvoxError
-
-log = logging.getLogger(__name__)
-
-#: Starts the label of whatever is taught in order to be ignored. No command has a label with a tab.
-_IGNORED = "ignored\t"
-
-
-def is_command(label: str) -> bool:
-    return not label.startswith(_IGNORED)
 
 
 def command_takes(recordings: Recordings, *, per_speaker: bool) -> list[Take]:
@@ -44,10 +34,6 @@ def command_takes(recordings: Recordings, *, per_speaker: bool) -> list[Take]:
     return takes
 
 
-def ignored_label(label: str) -> str:
-    return _IGNORED + label
-
-
 def ignored_takes(path: PathLike, commands: Collection[str]) -> list[Take]:
     """The words of a list or a folder, and the folder's loose files, each of which stands for itself."""
     folder = Path(path)
@@ -58,9 +44,7 @@ def ignored_takes(path: PathLike, commands: Collection[str]) -> list[Take]:
         raise LipvoxError(
             f"{path}: holds {listed(both)}, which the recordings teach as a command; remove one"
         )
-    return [
-        replace(take, words=(ignored_label(take.label),), is_sentence=False, speaker=None) for take in takes
-    ]
+    return [replace(take, words=(IGNORED + take.label,), speaker=None) for take in takes]
 
 
 def _digest(file: Path) -> str:
@@ -71,42 +55,28 @@ def _digest(file: Path) -> str:
 
 @threadpool_limits.wrap(1)  # as in learning: no last bit may depend on the cores
 def read_examples(
-    takes: Sequence[Take], config: FrontEndConfig, streams: Streams, board_name: str, progress: Progress
+    takes: Sequence[Take],
+    config: FrontEndConfig,
+    streams: Streams,
+    board_name: str,
+    progress: Progress,
+    report: Report,
 ) -> list[Example]:
-    examples, faults = [], []
+    examples, faults = [], {}
     with open_board(board_name) as board:
         clips = read_clips(takes, config, streams, board, lambda take, clip: Example.of(take, clip, config))
-        for done, (_, example) in enumerate(clips, start=1):
+        for done, (take, example) in enumerate(clips, start=1):
             if isinstance(example, LipvoxError):
-                faults.append(example)
+                faults[take] = example
             else:
                 examples.append(example)
             progress("reading takes", done, len(takes))
     if faults and not examples:
-        raise faults[0]
-    for fault in faults:
-        log.warning("left out %s", fault)
-    return examples
-
-
-def check_ignored(examples: Sequence[Example]) -> None:
+        raise next(iter(faults.values()))
+    for take, fault in faults.items():
+        report.leave_out(take, str(fault).removeprefix(f"{take.name}: "))
     for example in examples:
         if not is_command(example.take.label) and example.audible:
             speech = example.trimmed().speech
             limits.IGNORED_SECONDS.check((speech.stop - speech.start) // FRAME_RATE, example.take.name)
-
-
-def check_taught(takes: Sequence[Take], examples: Sequence[Example]) -> None:
-    """Say which words are left with nothing to learn from."""
-    taught = {word for example in examples for word in example.take.words if is_command(word)}
-    lost = sorted({word for take in takes for word in take.words if is_command(word)} - taught)
-    if not taught:
-        raise LipvoxError(
-            f"no take can be used; record {listed(lost) or 'each word'} again, clearly and whole"
-        )
-    if lost:
-        log.warning("not learnt, for want of a usable take: %s; record and add them", listed(lost))
-
-
-def room_power(path: PathLike | None, config: FrontEndConfig) -> Floats | None:
-    return None if path is None else sound_feature(config.sound).bands.of(read_noise(path))
+    return examples

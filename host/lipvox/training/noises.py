@@ -6,7 +6,8 @@ from functools import cache
 import numpy as np
 
 from lipvox.frontend.sliding import FRAME_RATE, Floats, dct_matrix
-from lipvox.frontend.spectrum import HOP, MelBands
+from lipvox.frontend.spectrum import HOP, MelBands, Spectrometer
+from lipvox.media.chunks import Samples
 from lipvox.training.examples import Example
 
 _FRAMES = 30 * FRAME_RATE
@@ -20,7 +21,7 @@ class Noises:
 
     def __init__(self, bands: MelBands, examples: Sequence[Example], room: Floats | None, seed: int) -> None:
         rng = np.random.default_rng(seed)
-        self._hiss, self._room = _hiss(bands), room
+        self._bands, self._hiss, self._room = bands, _hiss(bands), room
         chosen = [examples[take] for take in rng.integers(len(examples), size=_FRAMES // 30)]
         self._talk = np.concatenate([_unit(example.power[example.speech][::-1]) for example in chosen])
 
@@ -38,8 +39,34 @@ class Noises:
             noise = warped(np.asarray(voices), rng.normal(0, 1))
         return _unit(noise * colour(bands, _COLOUR_DB, rng))
 
-    def added(self, example: Example, snr_db: float, rng: np.random.Generator) -> Floats:
-        return example.power + example.level * 10 ** (-snr_db / 10) * self.power(len(example), rng)
+    def added(self, example: Example, snr_db: float, rng: np.random.Generator) -> Samples:
+        noise = vocoded(
+            self._bands, example.level * 10 ** (-snr_db / 10) * self.power(len(example), rng), rng
+        )
+        return example.clip.samples[: len(noise)] + noise
+
+
+def vocoded(
+    bands: MelBands, power: Floats, rng: np.random.Generator, voice: Samples | None = None
+) -> Samples:
+    """Sound of this mel power: `voice` filtered, as far as it reaches that power, and noise for the rest."""
+    frames, spectra = len(power), np.complex64(0)
+    for carrier, most in (voice, 2.0), (rng.standard_normal(frames * HOP, np.float32), np.inf):
+        if carrier is not None:
+            own = Spectrometer(bands).spectra(carrier, last=True)
+            available = bands.power(own) + np.float32(1e-20)
+            gains = np.minimum(power / available, most)
+            spectra, power = (
+                spectra + own * np.sqrt(gains @ bands.triangles.T),
+                np.maximum(power - gains * available, 0),
+            )
+    pieces, samples = (
+        np.fft.irfft(spectra)[:, : 3 * HOP].reshape(frames, 3, HOP),
+        np.zeros((frames + 2, HOP), np.float32),
+    )
+    for hop in range(3):
+        samples[hop : hop + frames] += pieces[:, hop]
+    return samples.ravel()[(bands.window - HOP) // 2 :][: frames * HOP] * np.float32(HOP / bands.taper.sum())
 
 
 def colour(bands: int, decibels: float, rng: np.random.Generator) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from lipvox import limits
 from lipvox.frontend.encoder import AUDIO
-from lipvox.frontend.registry import lip_feature
+from lipvox.frontend.registry import MOUTH_FINDERS, lip_feature, listed_kind, sound_feature
 from lipvox.storage import PathLike
 from lipvox.training.presets import preset, table_trainer
 from lipvox_hw.contract.numbers import BYTE_MAX
@@ -20,7 +20,9 @@ class Options:
 
     preset: str = "default"
     streams: str | None = None  #: "both", "audio" or "video"
-    lips: str | None = None  #: the lip feature, one of `lipvox.frontend.registry.LIP_FEATURES`
+    sound: str | None = None  #: the sound feature, by its name in `lipvox.frontend.registry`
+    lips: str | None = None  #: the lip feature
+    finder: str | None = None  #: the mouth finder
     states: int | None = None  #: a word
     centres: int | None = None  #: a state
     band: int | None = None  #: how many states the two chains may drift apart
@@ -57,7 +59,10 @@ class Options:
             raise LipvoxError(f"there is no board {self.fit!r}; choose from {', '.join(SIZES)}, cpu")
         if self.trainer is not None:
             table_trainer(self.trainer)
+        if self.finder is not None:
+            listed_kind(MOUTH_FINDERS, self.finder, "mouth finder")
         system = preset(self.preset)
+        sound_feature(self.sound or system.config.sound)
         has_codebook = system.settings.codebook is not None
         lips_are_symbols = lip_feature(self.lips or system.config.lips).symbols
         if (self.codebook or self.trainer) and not has_codebook:

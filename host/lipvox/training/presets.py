@@ -7,7 +7,7 @@ import numpy as np
 
 from lipvox.frontend.encoder import STREAMS, FrontEndConfig, Streams
 from lipvox.frontend.registry import listed_kind
-from lipvox.model.parts import Settings
+from lipvox.model.settings import Settings
 from lipvox.training.coupled import Coupling, Trained
 from lipvox.training.training_set import Learner, TrainingSet
 from lipvox_hw.contract.network import Centres, Tables
@@ -19,13 +19,13 @@ PRESETS = {
 }
 #: For the presets that have a codebook.
 TRAINERS = {
-    "em": "lipvox.papers.segmental:segmental_then_em",
+    "em": "lipvox.papers.table_learner:segmental_then_em",
     "genetic": "lipvox.papers.genetic:evolved",
     "restarts": "lipvox.papers.genetic:restarted",
 }
 
 #: Improves on the estimate from a lesson's first guess.
-Trainer = Callable[[TrainingSet, Coupling, Trained, np.random.Generator], Trained]
+TableTrainer = Callable[[TrainingSet, Coupling, Trained, np.random.Generator], Trained]
 
 
 @dataclass(frozen=True)
@@ -42,5 +42,5 @@ def preset(name: str) -> Preset:
     return listed_kind(PRESETS, name, "preset")
 
 
-def table_trainer(name: str) -> Trainer:
+def table_trainer(name: str) -> TableTrainer:
     return listed_kind(TRAINERS, name, "trainer")

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from lipvox.frontend.encoder import FrontEndConfig, Streams
-from lipvox.model.parts import Settings
+from lipvox.model.report import Report
+from lipvox.model.settings import Settings
 from lipvox.training.distance_learner import aligned
 from lipvox.training.examples import Example
 from lipvox.training.training_set import PAUSE, TrainingSet
@@ -24,7 +25,7 @@ def word_spans(examples: Sequence[Example], config: FrontEndConfig, streams: Str
     pooled = [replace(example, take=replace(example.take, speaker=None)) for example in examples]
     vocabulary = whole_words(pooled, spans, _FLAT_START, Vocabulary())
     dataset = TrainingSet(
-        *vocabulary.said(pooled, spans), vocabulary.states, config, streams[:1], _FLAT_START
+        *vocabulary.said(pooled, spans, Report()), vocabulary.states, config, streams[:1], _FLAT_START
     )
     states = aligned(dataset, _ROUNDS, 0).occupancy.streams[0].state
     found = []

@@ -8,7 +8,8 @@ import numpy as np
 from lipvox.frontend.encoder import FrontEnd
 from lipvox.language.graph import WordGraph
 from lipvox.model.model import Model
-from lipvox.model.parts import Settings, States
+from lipvox.model.parts import States
+from lipvox.model.settings import Settings
 from lipvox.training.distance_learner import BACKGROUND_CENTRES
 from lipvox.training.options import MOST_CENTRES, Options
 from lipvox.training.presets import Preset

@@ -1,8 +1,7 @@
 """From recordings to a model."""
 
-import logging
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -10,26 +9,22 @@ from threadpoolctl import threadpool_limits
 
 from lipvox import limits
 from lipvox.data.reading import Recordings
-from lipvox.frontend.encoder import STREAMS, named_streams
+from lipvox.frontend.clips import read_noise
+from lipvox.frontend.encoder import STREAMS, Streams, named_streams
+from lipvox.frontend.registry import sound_feature
 from lipvox.frontend.sliding import Floats
 from lipvox.language.grammar import read_grammar
 from lipvox.language.graph import WordGraph
 from lipvox.language.lexicon import Lexicon, read_lexicon
 from lipvox.model.model import Model
-from lipvox.model.parts import Settings
+from lipvox.model.report import Report
+from lipvox.model.settings import Settings
 from lipvox.progress import Progress, quietly
-from lipvox.training.calibration import calibrated
+from lipvox.training.calibration import calibrated, misfiled_takes, report_alike_words, report_figures
+from lipvox.training.cross_validation import Condition, FoldTrial, cross_validated
 from lipvox.training.examples import Example, listed, streams_shown, usable
-from lipvox.training.lag import measured_lag, without_lag
-from lipvox.training.loading import (
-    check_ignored,
-    check_taught,
-    command_takes,
-    ignored_takes,
-    is_command,
-    read_examples,
-    room_power,
-)
+from lipvox.training.lag import measured_lag
+from lipvox.training.loading import command_takes, ignored_takes, read_examples
 from lipvox.training.options import Options
 from lipvox.training.presets import Preset, preset
 from lipvox.training.sentences import word_spans
@@ -38,67 +33,82 @@ from lipvox.training.training_set import TrainingSet
 from lipvox.training.vocabulary import Spans, Vocabulary, from_phones, whole_words
 from lipvox_hw.errors import LipvoxError
 
-log = logging.getLogger(__name__)
-
 
 def train(recordings: Recordings, options: Options | None = None, *, progress: Progress = quietly) -> Model:
-    """Learn the words of a folder, a CSV list or a list of takes. Takes that are left out are logged."""
-    options = options or Options()
+    """Learn the words of a folder, a CSV list or a list of takes. The model's `report` says how it went."""
+    options, report = options or Options(), Report()
     system = preset(options.preset)
-    config = replace(system.config, lips=options.lips or system.config.lips)
+    chosen = {name: getattr(options, name) for name in ("sound", "lips", "finder") if getattr(options, name)}
     streams = named_streams(options.streams) if options.streams else system.streams
+    system = replace(system, config=replace(system.config, **chosen), streams=streams)
     takes = command_takes(recordings, per_speaker=options.per_speaker)
     words = {word for take in takes for word in take.words}
     limits.WORDS.check(len({(word, take.speaker) for take in takes for word in take.words}), "the recordings")
     grammar = read_grammar(options.grammar) if options.grammar else None
     lexicon = read_lexicon(options.lexicon) if options.lexicon else None
-    _check_words(words, grammar, lexicon)
+    _check_words(words, grammar, lexicon, report)
     if options.not_commands:
         takes = takes + ignored_takes(options.not_commands, words)
-    room = room_power(options.noise, config)
-    examples = read_examples(takes, config, streams, options.board, progress)
-    check_ignored(examples)
-    check_taught(takes, examples)
-    return learn(
-        examples, replace(system, config=config, streams=streams), options, grammar, lexicon, room, progress
-    )
+    room = sound_feature(system.config.sound).bands.of(read_noise(options.noise)) if options.noise else None
+    examples = read_examples(takes, system.config, streams, options.board, progress, report)
+    return Trainer(system, options, grammar, lexicon, room, progress, report).learn(examples)
 
 
-@threadpool_limits.wrap(1)  # the order of sums, and so the model's bytes, must not depend on the cores
-def learn(
-    examples: Sequence[Example],
-    system: Preset,
-    options: Options,
-    grammar: WordGraph | None = None,
-    lexicon: Lexicon | None = None,
-    room: Floats | None = None,
-    progress: Progress = quietly,
-) -> Model:
-    """`train`, for takes that are already measured with the system's senses."""
-    progress("learning", 0, 1)
-    takes = [example.take for example in examples]
-    streams = streams_shown([e for e in examples if is_command(e.take.label)], system.streams)
-    examples = usable(examples, streams)
-    check_taught(takes, examples)
-    config = replace(system.config, lag=measured_lag(examples))
-    examples = [without_lag(example, config.lag) for example in examples]
-    spans = word_spans(examples, config, streams)
-    vocabulary_for = partial(_vocabulary, examples, spans, grammar, lexicon)
-    settings = _settings(system.settings, options, examples, len(streams) == len(STREAMS))
-    settings = sized(settings, options, replace(system, streams=streams), grammar, vocabulary_for)
-    vocabulary = vocabulary_for(settings)
-    examples, said = vocabulary.said(examples, spans)
-    dataset = TrainingSet(examples, said, vocabulary.states, config, streams, settings, options.seed, room)
-    learner = system.learner(dataset)
+@dataclass(frozen=True)
+class Trainer:
+    """`train`, for takes that are already measured with the system's front end."""
 
-    def model_from(kept: np.ndarray) -> Model:
-        words, phones = tuple(vocabulary.words), tuple(vocabulary.phones)
-        return Model(*learner(kept), words, grammar, phones, settings=settings)
+    system: Preset
+    options: Options
+    grammar: WordGraph | None = None
+    lexicon: Lexicon | None = None
+    room: Floats | None = None  #: mel power of the user's own noise
+    progress: Progress = quietly
+    report: Report = field(default_factory=Report)
 
-    return calibrated(dataset, model_from, progress).compacted()
+    @threadpool_limits.wrap(1)  # the order of sums, and so the model's bytes, must not depend on the cores
+    def learn(self, examples: Sequence[Example]) -> Model:
+        self.progress("learning", 0, 1)
+        streams = streams_shown(examples, self.system.streams, self.report)
+        model, trials = self._tried(usable(examples, streams, self.report), streams)
+        if misfiled := {example.take: reason for example, reason in misfiled_takes(trials, model).items()}:
+            for take, reason in misfiled.items():
+                self.report.leave_out(take, reason)
+            kept = [example for example in examples if example.take not in misfiled]
+            model, trials = self._tried(usable(kept, streams, self.report), streams)
+        report_figures(trials, model, self.report)
+        report_alike_words(trials, model, self.report)
+        return replace(model.compacted(), accuracy=self.report.accuracy, report=self.report)
+
+    def _tried(self, examples: list[Example], streams: Streams) -> tuple[Model, list[FoldTrial]]:
+        """A model, and its cross-validation on the takes as they are."""
+        options, config = self.options, replace(self.system.config, lag=measured_lag(examples))
+        examples = [example.watched(config) for example in examples]
+        spans = word_spans(examples, config, streams)
+        vocabulary_for = partial(_vocabulary, examples, spans, self.grammar, self.lexicon)
+        settings = _settings(self.system.settings, options, examples, len(streams) == len(STREAMS))
+        settings = sized(
+            settings, options, replace(self.system, streams=streams), self.grammar, vocabulary_for
+        )
+        vocabulary = vocabulary_for(settings)
+        examples, said = vocabulary.said(examples, spans, self.report)
+        dataset = TrainingSet(
+            examples, said, vocabulary.states, config, streams, settings, options.seed, self.room
+        )
+        learner = self.system.learner(dataset)
+
+        def model_from(kept: np.ndarray) -> Model:
+            return Model(
+                *learner(kept), tuple(vocabulary.words), self.grammar, tuple(vocabulary.phones), settings
+            )
+
+        model, trials = cross_validated(dataset, model_from, self.progress)
+        return calibrated(model, trials), [trial for trial in trials if trial.condition == Condition(streams)]
 
 
-def _check_words(taught: set[str], grammar: WordGraph | None, lexicon: Lexicon | None) -> None:
+def _check_words(
+    taught: set[str], grammar: WordGraph | None, lexicon: Lexicon | None, report: Report
+) -> None:
     """Refuse at once what would otherwise show only after every take is read."""
     wanted = set(grammar.words) if grammar else set()
     if lexicon:
@@ -110,7 +120,7 @@ def _check_words(taught: set[str], grammar: WordGraph | None, lexicon: Lexicon |
             "record them, spell them as in the takes, or give a lexicon"
         )
     if grammar and taught - wanted:
-        log.warning("the grammar never uses %s", listed(sorted(taught - wanted)))
+        report.warn(f"the grammar never uses {listed(sorted(taught - wanted))}")
 
 
 def _settings(usual: Settings, options: Options, examples: Sequence[Example], coupled: bool) -> Settings:

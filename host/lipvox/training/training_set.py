@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipvox.frontend.encoder import AUDIO, VIDEO, FrontEnd, FrontEndConfig, Streams
+from lipvox.frontend.encoder import AUDIO, VIDEO, FrontEnd, FrontEndConfig, Streams, seen_throughout
 from lipvox.frontend.registry import lip_feature, sound_feature
 from lipvox.frontend.sliding import Floats
-from lipvox.model.parts import Settings, States
+from lipvox.model.parts import States
+from lipvox.model.settings import Settings
 from lipvox.training.examples import Example
 from lipvox.training.lattice import Indices, Script, Segment
 from lipvox_hw.contract.network import Centres, Tables
@@ -24,6 +25,7 @@ class Said(NamedTuple):
 
     states: tuple[int, ...]
     frames: slice
+    path: Indices | None = None  #: each frame's place among the states, if better is known than equal parts
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +64,15 @@ class TrainingSet:
         for first, words in zip(self.bounds, self.said, strict=False):
             for word in words:
                 frames = states[first:][word.frames]
-                frames[:] = np.take(word.states, np.arange(len(frames)) * len(word.states) // len(frames))
+                equal = np.arange(len(frames)) * len(word.states) // len(frames)
+                frames[:] = np.take(word.states, equal if word.path is None else word.path)
         return states
+
+    @cached_property
+    def seen(self) -> np.ndarray:
+        """Whether each frame's lips count, as in the encoder."""
+        context = lip_feature(self.config.lips).context
+        return np.concatenate([seen_throughout(context, context.padded(e.seen)) for e in self.examples])
 
     @property
     def lip_measurements(self) -> list[Floats]:
@@ -76,8 +85,10 @@ class TrainingSet:
         """The audio and the video feature vectors of all takes."""
         audio = video = None
         if AUDIO in self.streams:
-            context = sound_feature(self.config.sound).context
-            audio = np.concatenate([context(example.power) for example in self.examples])
+            sound = sound_feature(self.config.sound)
+            audio = np.concatenate(
+                [sound.context(sound.measured(e.clip.samples, e.power)) for e in self.examples]
+            )
         if VIDEO in self.streams:
             video = np.concatenate(list(map(lip_feature(self.config.lips).context, self.lip_measurements)))
         return audio, video

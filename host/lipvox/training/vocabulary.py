@@ -1,6 +1,5 @@
 """Which states each word has, and where each word lies in each take to begin with."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -8,13 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lipvox.language.lexicon import Lexicon
-from lipvox.model.parts import Phone, Settings, Word
-from lipvox.training.examples import Example, listed
-from lipvox.training.loading import is_command
+from lipvox.model.parts import Phone, Word
+from lipvox.model.report import Report
+from lipvox.model.settings import Settings
+from lipvox.training.examples import Example, is_command, listed
 from lipvox.training.training_set import PAUSE, Said
 from lipvox_hw.errors import LipvoxError
-
-log = logging.getLogger(__name__)
 
 PHONE_STATES = 3
 FEWEST_STATES = 3
@@ -35,7 +33,9 @@ class Vocabulary:
         self.states += count
         return tuple(range(self.states - count, self.states))
 
-    def said(self, examples: Sequence[Example], spans: Spans) -> tuple[list[Example], list[list[Said]]]:
+    def said(
+        self, examples: Sequence[Example], spans: Spans, report: Report
+    ) -> tuple[list[Example], list[list[Said]]]:
         """The takes that are long enough for their words, and those words. First pronunciations count."""
         states = {(word.label, word.speaker): word.states for word in reversed(self.words)}
         kept, said = [], []
@@ -43,12 +43,7 @@ class Vocabulary:
             words = [Said(states[key], span) for key, span in zip(example.keys, places, strict=True)]
             needed = sum(len(word.states) for word in words)
             if len(example) < needed:
-                log.warning(
-                    "left out %s: %d frames are too few for %d states",
-                    example.take.name,
-                    len(example),
-                    needed,
-                )
+                report.leave_out(example.take, f"{len(example)} frames are too few for {needed} states")
             else:
                 kept.append(example)
                 said.append(words)
@@ -80,8 +75,10 @@ def whole_words(
         usual = float(np.median(durations[label, speaker]))
         detailed = 0 if settings.sentences else min(usual / 2, _COMMAND_STATES)
         wanted = round(max(usual / _FRAMES_A_STATE, detailed, FEWEST_STATES))
-        count = settings.states or min(wanted, settings.most_states)
-        vocabulary.words.append(Word(label, vocabulary.new_states(count), speaker, is_command(label)))
+        states = vocabulary.new_states(settings.states or min(wanted, settings.most_states))
+        vocabulary.words.append(
+            Word(label, states, speaker, is_command(label), len(durations[label, speaker]))
+        )
     return vocabulary
 
 

@@ -10,8 +10,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lipvox.apps.cli.options import BoardOption, JsonOption, ModelArgument, SensitivityOption
-from lipvox.apps.cli.output import print_json
+from lipvox.apps.cli.options import (
+    BoardOption,
+    JsonOption,
+    ModelArgument,
+    SensitivityOption,
+    StreamChoice,
+    StreamsOption,
+)
+from lipvox.apps.cli.output import heard_fields, print_json
 
 if TYPE_CHECKING:
     from lipvox.decoder.results import Heard
@@ -62,6 +69,7 @@ def listen(
     microphone: MicrophoneOption = None,
     camera: CameraOption = "0",
     no_camera: NoCameraOption = False,
+    streams: StreamsOption = StreamChoice.both,
     rest_camera: Annotated[
         bool, typer.Option("--rest-camera", help="Close the camera while the sound is clean.")
     ] = False,
@@ -98,6 +106,7 @@ def listen(
         need_lips=need_lips,
         rest_camera=rest_camera,
         pictures=preview,
+        streams=streams,
     )
     with ExitStack() as running:
         runner = running.enter_context(ActionRunner(table, dry_run=dry_run))
@@ -221,16 +230,5 @@ def _stop_cleanly_on_signals() -> None:
 
 
 def _print_json(heard: "Heard", **more: object) -> None:
-    words = [word._replace(start=round(word.start, 3), end=round(word.end, 3)) for word in heard.words]
-    fields = {
-        "label": heard.label,
-        "index": heard.index,
-        "start": round(heard.start, 3),
-        "end": round(heard.end, 3),
-        "time": datetime.now().astimezone().isoformat(timespec="milliseconds"),
-        "confidence": round(heard.confidence, 3),
-        "streams": heard.streams,
-        "speaker": heard.speaker,
-        "words": [word._asdict() for word in words],
-    }
-    print_json(fields | more)
+    now = datetime.now().astimezone().isoformat(timespec="milliseconds")
+    print_json(heard_fields(heard) | {"time": now} | more)

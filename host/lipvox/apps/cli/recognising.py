@@ -17,7 +17,7 @@ from lipvox.apps.cli.options import (
     StreamChoice,
     StreamsOption,
 )
-from lipvox.apps.cli.output import print_json, print_table, progress_bars, tell
+from lipvox.apps.cli.output import heard_fields, print_json, print_table, progress_bars, tell
 from lipvox.storage import check_output
 from lipvox_hw.errors import LipvoxError
 
@@ -35,7 +35,7 @@ def recognise(
     sensitivity: SensitivityOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Say which word each file holds."""
+    """Say which commands each file holds."""
     from lipvox.scorer.interface import BoardLost
 
     loaded, chosen, failed = lipvox.Model.load(model), lipvox.Sensitivity.parse(sensitivity), False
@@ -130,13 +130,18 @@ def _fields(path: str, result: "Result") -> dict[str, object]:
         "confidence": best and round(best.confidence, 3),
         "speaker": heard and heard.speaker,
         "words": [word._asdict() for word in heard.words] if heard else [],
+        "reason": result.reason,
+        "alternatives": [word._asdict() for word in result.alternatives],
+        "commands": [heard_fields(command) for command in result.commands],
     }
 
 
 def _sentence(result: "Result", wanted: tuple[str, ...]) -> str:
     best = result.best
-    text = best.label if best and result.accepted else "(no match)"
+    text = ", ".join(command.label for command in result.commands) or "(no match)"
     notes = [f"said by {best.speaker}"] if best and result.accepted and best.speaker else []
+    if result.reason not in (None, lipvox.Reason.POOR_FIT, lipvox.Reason.NO_SPEECH) and not result.commands:
+        notes.append(str(result.reason))
     if "video" in wanted and "video" not in result.streams:
         notes.append("no face seen" + ", sound alone" * bool(result.streams))
     if "audio" in wanted and result.streams == ("video",):

@@ -26,10 +26,17 @@ def _file(help_text: str, metavar: str = "FILE") -> typer.models.OptionInfo:
 
 
 def train(
+    context: typer.Context,
     recordings: RecordingsArgument,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
     preset: Annotated[str, typer.Option(metavar="NAME", help="default, kubanek or makhlouf.")] = "default",
     streams: Annotated[StreamChoice | None, typer.Option(help="[default: all that the takes hold]")] = None,
+    sound: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The sound feature. [default: the preset's]")
+    ] = None,
+    finder: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The mouth finder. [default: the preset's]")
+    ] = None,
     lips: Annotated[
         str | None,
         typer.Option(
@@ -56,33 +63,19 @@ def train(
 ) -> None:
     """Learn words from recordings."""
     check_output(output, "model")
-    options = lipvox.Options(
-        preset=preset,
-        streams=streams,
-        lips=lips,
-        states=states,
-        centres=centres,
-        band=band,
-        codebook=codebook,
-        trainer=trainer,
-        fit=fit,
-        noise=noise,
-        not_commands=not_commands,
-        grammar=grammar,
-        lexicon=lexicon,
-        per_speaker=per_speaker,
-        seed=seed,
-        board=board,
-    )
+    given = context.params.keys() - {"recordings", "output"}
+    options = lipvox.Options(**{name: context.params[name] for name in given})
     with progress_bars() as progress:
         model = lipvox.train(recordings, options, progress=progress)
     with locked(output):
         _save(model, output)
-    accuracy = model.rejection.accuracy
-    if accuracy is None:
+    report = model.report
+    if report.accuracy is None:
         tell("no cross-validation: that needs two takes of a word, and five are better")
     else:
-        tell(f"cross-validated accuracy: {accuracy:.1%}")
+        tell(f"cross-validated accuracy: {report.accuracy:.1%}")
+        untaught = "" if report.far is None else f", and {report.far:.0%} of untaught words"
+        tell(f"accepted: {report.hit_rate:.0%} of your takes{untaught}")
 
 
 def add(
@@ -92,9 +85,12 @@ def add(
     ] = None,
     lexicon: Annotated[Path | None, _file("Instead of recordings: add words by their pronunciation.")] = None,
     word: Annotated[list[str] | None, typer.Option(help="Only this word; may be repeated.")] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Forget what was learnt of known words.")
+    ] = False,
     board: LipBoardOption = "cpu",
 ) -> None:
-    """Teach a model more words, or the same again."""
+    """Teach a model more words, or more takes of those it knows."""
     if bool(lexicon) == bool(recordings):
         raise typer.BadParameter("give either RECORDINGS or --lexicon")
     with _changing(model) as loaded:
@@ -102,7 +98,14 @@ def add(
             grown = lipvox.add_pronounced(loaded, lexicon, word or ())
         else:
             with progress_bars() as progress:
-                grown = lipvox.add(loaded, recordings or (), word or (), board=board, progress=progress)
+                grown = lipvox.add(
+                    loaded,
+                    recordings or (),
+                    word or (),
+                    replace_known=replace,
+                    board=board,
+                    progress=progress,
+                )
         _save(grown, model)
 
 

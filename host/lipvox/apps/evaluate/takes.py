@@ -13,7 +13,7 @@ from lipvox.data.takes import Take
 from lipvox.decoder.recogniser import Recogniser
 from lipvox.decoder.sensitivity import Sensitivity
 from lipvox.frontend.clips import Clip, read_clips
-from lipvox.frontend.encoder import AUDIO, VIDEO, Encoded, Streams, named_streams
+from lipvox.frontend.encoder import AUDIO, VIDEO, Encoded, Streams
 from lipvox.model.model import Model
 from lipvox.progress import Progress, quietly
 from lipvox.scorer.interface import Scorer
@@ -38,9 +38,7 @@ def evaluate(
     """One evaluation for each choice of streams and each SNR in dB, where None or infinity adds no noise."""
     takes, source, front_end = read_takes(recordings), Noise(noise), model.front_end
     snrs = [None if snr == math.inf else snr for snr in snrs]
-    choices = [
-        front_end.usable(named_streams(name)) for name in ([streams] if isinstance(streams, str) else streams)
-    ]
+    choices = [front_end.usable(name) for name in ([streams] if isinstance(streams, str) else streams)]
     wanted = [(choice, snr) for choice in choices for snr in snrs]
     trials: dict[_Condition, dict[Take, Trial]] = {_as_heard(condition): {} for condition in wanted}
     watched = (AUDIO, VIDEO) if any(VIDEO in choice for choice in choices) else (AUDIO,)

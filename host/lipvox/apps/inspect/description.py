@@ -40,7 +40,7 @@ def describe(model: Model) -> dict[str, Any]:
         "phones": len({phone.name for phone in model.phones}),
         "speakers": model.speakers,
         "ignored": len(ways) - len(model.labels),
-        "accuracy": model.rejection.accuracy,
+        "accuracy": model.accuracy,
         "boards": {
             name: {
                 "fits": model.fits(name),
@@ -58,7 +58,7 @@ def describe(model: Model) -> dict[str, Any]:
                     float(max(model.states.frames[s].sum() for s in ways[label])) / FRAME_RATE, 2
                 ),
             }
-            for index, label in enumerate(model.labels)
+            for label, index in model.indices.items()
         ],
     }
 

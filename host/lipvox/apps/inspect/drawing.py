@@ -12,7 +12,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from lipvox.apps.evaluate.tables import STREAM_NAMES
-from lipvox.apps.inspect.inspection import GLIMPSES, Inspection
+from lipvox.apps.inspect.observation import GLIMPSES, Observation
 from lipvox.apps.preview.lettering import font_file
 from lipvox.frontend.encoder import AUDIO, VIDEO
 from lipvox.frontend.registry import lip_feature, sound_feature
@@ -27,7 +27,7 @@ _SPECTRUM_DB = 60
 _LONGEST_TITLE = 70
 
 
-def write_picture(seen: Inspection, path: PathLike) -> None:
+def write_picture(seen: Observation, path: PathLike) -> None:
     heights = [2.7] * (seen.picture is not None) + [4.4]
     figure = Figure((12, sum(heights) + 0.4), dpi=100, layout="constrained")
     title = _title(seen)
@@ -53,7 +53,7 @@ def _as_written(text: str) -> dict[str, Any]:
     return {"fontproperties": Path(font_file(text)), "parse_math": False}
 
 
-def _title(seen: Inspection) -> str:
+def _title(seen: Observation) -> str:
     best = seen.result.best
     if best is None:
         return "no command"
@@ -63,7 +63,7 @@ def _title(seen: Inspection) -> str:
     return f"“{label}”: {verdict}, confidence {best.confidence:.2f}, by {streams}"
 
 
-def _draw_face(axes: Axes, seen: Inspection) -> None:
+def _draw_face(axes: Axes, seen: Observation) -> None:
     assert seen.picture is not None
     height, width, _ = seen.picture.shape
     axes.imshow(seen.picture, extent=(0, width, height, 0))
@@ -75,7 +75,7 @@ def _draw_face(axes: Axes, seen: Inspection) -> None:
         axes.plot(*glimpse.contour.T, ".", color=MARK, markersize=3, scalex=False, scaley=False)
 
 
-def _draw_mouths(panel: SubFigure, seen: Inspection) -> None:
+def _draw_mouths(panel: SubFigure, seen: Observation) -> None:
     if not seen.glimpses:
         return
     by_unit = lip_feature(seen.model.front_end.config.lips).uses_board
@@ -94,11 +94,11 @@ def _draw_mouths(panel: SubFigure, seen: Inspection) -> None:
         lower.set_xlabel(f"symbol {reading.symbol}" if reading.found else "no lips")
 
 
-def _seconds(seen: Inspection, frames: np.ndarray) -> np.ndarray:
+def _seconds(seen: Observation, frames: np.ndarray) -> np.ndarray:
     return seen.start + frames / FRAME_RATE
 
 
-def _draw_spectrum(axes: Axes, seen: Inspection) -> None:
+def _draw_spectrum(axes: Axes, seen: Observation) -> None:
     level, bands = decibels(seen.power.T), sound_feature(seen.model.front_end.config.sound).bands
     first, last = _seconds(seen, np.array([0, len(seen.power)]))
     axes.imshow(
@@ -130,7 +130,7 @@ def _draw_spectrum(axes: Axes, seen: Inspection) -> None:
         )
 
 
-def _draw_weight(axes: Axes, seen: Inspection) -> None:
+def _draw_weight(axes: Axes, seen: Observation) -> None:
     frames = seen.frames
     edges, weight = _seconds(seen, np.arange(len(frames.weight) + 1)), frames.weight / FULL_WEIGHT
     axes.stairs(weight, edges, fill=True, color=SOUND, alpha=0.75)
@@ -138,13 +138,13 @@ def _draw_weight(axes: Axes, seen: Inspection) -> None:
     axes.set(ylabel="weight", ylim=(0, 1), yticks=[0, 1])
 
 
-def _chained(seen: Inspection) -> list[tuple[int, np.ndarray, np.ndarray]]:
+def _chained(seen: Observation) -> list[tuple[int, np.ndarray, np.ndarray]]:
     """Each word's first frame and its audio and video states, numbered from 1 through all the words."""
     firsts = np.cumsum([1, *(len(path.word.states) for path in seen.paths)])
     return [(p.start, first + p.audio, first + p.video) for p, first in zip(seen.paths, firsts, strict=False)]
 
 
-def _draw_states(axes: Axes, seen: Inspection) -> None:
+def _draw_states(axes: Axes, seen: Observation) -> None:
     for start, audio, video in _chained(seen):
         edges = _seconds(seen, start + np.arange(len(audio) + 1))
         chains = (AUDIO, audio, SOUND, 3), (VIDEO, video, LIPS, 1.5)
@@ -158,7 +158,7 @@ def _draw_states(axes: Axes, seen: Inspection) -> None:
     axes.set(xlabel="seconds", ylabel="state", xlim=_seconds(seen, np.array([0, len(seen.power)])))
 
 
-def _draw_lattice(axes: Axes, seen: Inspection) -> None:
+def _draw_lattice(axes: Axes, seen: Observation) -> None:
     if not seen.paths:
         axes.set(title="no word fits into this take", xticks=[], yticks=[])
         return

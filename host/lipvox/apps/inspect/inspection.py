@@ -1,53 +1,25 @@
 """Recognising one take while keeping what each step made of it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from lipvox.apps.inspect.paths import WordPath, word_path
+from lipvox.apps.inspect.observation import GLIMPSES, Glimpse, Observation, word_path
 from lipvox.decoder.recogniser import Recogniser
-from lipvox.decoder.results import Result
 from lipvox.frontend.clips import Clip, LipExtractor
-from lipvox.frontend.encoder import VIDEO, Encoded
+from lipvox.frontend.encoder import VIDEO
 from lipvox.frontend.registry import sound_feature
-from lipvox.frontend.sliding import FRAME_RATE, Floats
-from lipvox.media.chunks import Chunk, Picture, Pixels
+from lipvox.frontend.sliding import FRAME_RATE
+from lipvox.media.chunks import Chunk, Picture
 from lipvox.media.files import read_media
 from lipvox.model.model import Model
 from lipvox.scorer.interface import Scorer
 from lipvox.storage import PathLike
 from lipvox.vision.lip_window import LipWindow
-from lipvox.vision.mouth import Mouth
-from lipvox_hw.contract.lips import LipBounds, LipReading, Rgb
 from lipvox_hw.errors import LipvoxError
 
-GLIMPSES = 6
 
-
-class Glimpse(NamedTuple):
-    """The mouth in one picture. The lip unit looks at it even if the model has no use for that."""
-
-    time: float  #: seconds from the start of the take
-    mouth: Mouth
-    window: Rgb
-    bounds: LipBounds
-    reading: LipReading
-    contour: np.ndarray  #: [points, 2], in the picture's pixels
-
-
-@dataclass(frozen=True, eq=False)
-class Inspection:
-    model: Model
-    start: float  #: seconds of the file at which the take begins
-    result: Result
-    power: Floats  #: [frames, mel bands]
-    frames: Encoded
-    paths: list[WordPath]
-    glimpses: list[Glimpse]  #: spread over the words
-    picture: Pixels | None  #: RGB: that of the middle glimpse or, without a mouth, the first
-
+class Inspection(Observation):
     def save(self, path: PathLike) -> None:
         """Draw it as a PNG file."""
         from lipvox.apps.inspect.drawing import write_picture
@@ -84,7 +56,7 @@ def inspect(
         if frames is None:
             raise LipvoxError(f"{path}: lasts under 10 ms, too short to draw")
         result, spans = recogniser.decide(frames, start or 0.0), recogniser.best_path(frames).spans
-    paths = [word_path(model, recogniser.routes.words[arc], frames, *ends) for arc, *ends in spans]
+    paths = [word_path(model, recogniser.graph.words[arc], frames, *ends) for arc, *ends in spans]
     first, last = (spans[0].start, spans[-1].end) if spans else (0, len(frames.weight))
     shown = _nearest(glimpses, np.linspace(first, last, GLIMPSES) / FRAME_RATE + config.lag)
     # The file is read again, because a take's pictures may not fit in memory.

@@ -10,10 +10,10 @@ from functools import partial
 from lipvox.apps.listen.recovery import RecoveringListener
 from lipvox.apps.listen.vocabulary import Commands
 from lipvox.apps.listen.wake import WakeGate
-from lipvox.decoder.listener import Listener, Status
 from lipvox.decoder.results import Heard
 from lipvox.decoder.sensitivity import Sensitivity
-from lipvox.frontend.encoder import AUDIO, VIDEO
+from lipvox.decoder.session import Listener, Status
+from lipvox.frontend.encoder import AUDIO, VIDEO, Streams
 from lipvox.media.chunks import SAMPLE_RATE, Picture
 from lipvox.media.devices import Devices
 from lipvox.media.sources import Playback, Source
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 #: A camera takes a second to start, so it is rested only after the sound has been clean for this long.
 CLEAN_SECONDS = 5.0
-_FACELESS_SECONDS = 2.0
+_FACELESS_SECONDS = _MUTED_SECONDS = 2.0
 _FACE_NOTICE_SECONDS = 60.0
 _PICTURE_SECONDS = 0.5
 _CARE_SECONDS = 0.2
@@ -41,6 +41,7 @@ class ListenSettings:
     need_lips: bool = False  #: a command counts only from a visibly speaking mouth
     rest_camera: bool = False  #: close the camera while the sound is clean
     pictures: bool = False  #: take pictures even for a model that reads no lips
+    streams: str = "both"  #: "audio" or "video" uses one alone
 
 
 @dataclass(frozen=True)
@@ -69,9 +70,10 @@ def follow(
     """`listen`, with all that a display needs."""
     settings = settings or ListenSettings()
     source = source if isinstance(source, Source) else Devices() if source is None else Playback(source)
-    _check(model, source, settings)
+    streams = model.front_end.usable(settings.streams)
+    _check(streams, source, settings)
     gate = _gate(model, settings)
-    camera = _CameraCare(source, model, settings)
+    camera = _DeviceCare(source, streams, settings)
 
     def moment(time: float, events: list[Heard]) -> Moment:
         commands = [command for heard in events if (command := gate.admit(heard))] if gate else events
@@ -79,11 +81,17 @@ def follow(
         awake = time <= gate.awake_until if gate else None
         return Moment(time, commands, camera.picture, listener.status, awake)
 
-    start = partial(Listener, model, sensitivity=settings.sensitivity, need_lips=settings.need_lips)
-    pictures = VIDEO in model.streams or settings.pictures
+    start = partial(
+        Listener,
+        model,
+        sensitivity=settings.sensitivity,
+        need_lips=settings.need_lips,
+        streams=settings.streams,
+    )
+    pictures = VIDEO in streams or settings.pictures
     with (
         closing(RecoveringListener(settings.board, start, patient=source.live)) as listener,
-        closing(source.chunks(sound=AUDIO in model.streams, pictures=pictures)) as chunks,
+        closing(source.chunks(sound=AUDIO in streams, pictures=pictures)) as chunks,
     ):
         time = 0.0
         for chunk in chunks:
@@ -95,8 +103,8 @@ def follow(
         yield moment(time, listener.finish())
 
 
-def _check(model: Model, source: Source, settings: ListenSettings) -> None:
-    needs_pictures = settings.need_lips or AUDIO not in model.streams
+def _check(streams: Streams, source: Source, settings: ListenSettings) -> None:
+    needs_pictures = settings.need_lips or AUDIO not in streams
     if needs_pictures and settings.rest_camera:
         raise LipvoxError("the camera cannot rest when every command needs the lips; leave out --rest-camera")
     if needs_pictures and not source.has_pictures:
@@ -105,19 +113,20 @@ def _check(model: Model, source: Source, settings: ListenSettings) -> None:
 
 def _gate(model: Model, settings: ListenSettings) -> WakeGate | None:
     word = Commands(model, settings.wake).wake
-    return WakeGate(word, settings.wake_seconds, model.labels, settings.wake_exempt) if word else None
+    return WakeGate(word, settings.wake_seconds, model.indices, settings.wake_exempt) if word else None
 
 
-class _CameraCare:
-    """Rests the camera, and says when it shows no mouth."""
+class _DeviceCare:
+    """Rests the camera, and says when it shows no mouth or the microphone gives nothing."""
 
-    def __init__(self, source: Source, model: Model, settings: ListenSettings) -> None:
+    def __init__(self, source: Source, streams: Streams, settings: ListenSettings) -> None:
         self.picture: Picture | None = None
-        self._source, self._rests, self._reads_lips = source, settings.rest_camera, VIDEO in model.streams
-        by_sound = AUDIO in model.streams and not settings.need_lips
+        self._source, self._rests, self._reads_lips = source, settings.rest_camera, VIDEO in streams
+        by_sound = AUDIO in streams and not settings.need_lips
         self._outcome = "going on by sound alone" if by_sound else "no command can count"
         self._due = self._unclean_at = self._mouth_at = 0.0
         self._noticed_at = -math.inf
+        self._sound_at, self._muted = 0.0, False
 
     def update(self, time: float, measure: Callable[[], Status | None]) -> None:
         if time < self._due:
@@ -125,6 +134,7 @@ class _CameraCare:
         self._due, status = time + _CARE_SECONDS, measure()
         if self.picture and time - self.picture.time > _PICTURE_SECONDS:
             self.picture = None
+        self._mind_microphone(time, status is not None and status.is_muted)
         if not status or not self._reads_lips:
             self._mouth_at = time
             return
@@ -140,4 +150,16 @@ class _CameraCare:
             self._noticed_at = time
             log.warning(
                 "%s at %.0f s; %s", "no mouth in view" if self.picture else "no pictures", time, self._outcome
+            )
+
+    def _mind_microphone(self, time: float, is_muted: bool) -> None:
+        if not is_muted:
+            if self._muted:
+                log.warning("the sound is back at %.0f s", time)
+            self._sound_at, self._muted = time, False
+        elif time - self._sound_at > _MUTED_SECONDS and not self._muted:
+            self._muted = True
+            log.warning(
+                "no sound from %.0f s: the microphone is muted, lost or not permitted; no command counts",
+                self._sound_at,
             )

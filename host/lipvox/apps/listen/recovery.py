@@ -4,8 +4,8 @@ import logging
 from collections.abc import Callable
 from dataclasses import replace
 
-from lipvox.decoder.listener import Listener, Status
 from lipvox.decoder.results import Heard
+from lipvox.decoder.session import Listener, Status
 from lipvox.media.capture import RETRY_SECONDS
 from lipvox.media.chunks import Chunk, Sound
 from lipvox.scorer.interface import BoardLost, Scorer

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lipvox.frontend.noise_floor import Levels
 from lipvox.frontend.sliding import FRAME_RATE
 from lipvox.frontend.spectrum import HOP, MelBands, Spectrometer, decibels
 from lipvox.media.chunks import Picture, Samples
@@ -16,7 +17,6 @@ _SPEECH_BAND = MelBands(count=8, low_hz=150)
 #: In frames: the quiet that is kept on each side, the quiet that ends an utterance, and the least speech.
 _MARGIN, _PAUSE, _SHORTEST = 30, 45, 10
 _NOISE_FRAMES = 300
-_NOISE_PERCENTILE = 10
 _QUIETEST_NOISE_DB = -85.0
 #: Speech peaks at least this far above the noise, and lasts while it is above the other two.
 _PEAK_OVER_NOISE_DB, _EDGE_OVER_NOISE_DB, _EDGE_UNDER_PEAK_DB = 14, 7, 30
@@ -35,7 +35,7 @@ class Segmenter:
     def __init__(self) -> None:
         self.level_db = self.noise_db = _QUIETEST_NOISE_DB
         self.speaking = False
-        self._spectrometer = Spectrometer(_SPEECH_BAND)
+        self._spectrometer, self._tracker = Spectrometer(_SPEECH_BAND), Levels()
         self._first = 0  # the frame at which everything held starts
         self._fresh = 0  # the first held frame that belongs to no earlier utterance
         self._overrun_until = 0  # what starts before this frame is the rest of an endless utterance
@@ -50,12 +50,12 @@ class Segmenter:
         for first in range(0, len(samples), _SHORTEST * HOP):
             block = samples[first : first + _SHORTEST * HOP]
             self._samples = np.concatenate([self._samples, block])
-            levels = decibels(self._spectrometer.push(block).sum(axis=1))
-            if len(levels):
-                self._levels = np.concatenate([self._levels, levels])
-                self.level_db = float(levels.max())
-                noise = np.percentile(self._levels[-_NOISE_FRAMES:], _NOISE_PERCENTILE)
-                self.noise_db = max(float(noise), _QUIETEST_NOISE_DB)
+            power = self._spectrometer.push(block)
+            if len(power):
+                self._tracker.add(power)
+                self._levels = np.concatenate([self._levels, decibels(power.sum(axis=1))])
+                self.level_db = self._tracker.level_db
+                self.noise_db = max(self._tracker.noise_db, _QUIETEST_NOISE_DB)
                 yield from self._cut(_PAUSE)
 
     def finish(self) -> Iterator[Utterance]:

@@ -1,0 +1,151 @@
+"""Commands in an endless stream of sound and pictures."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lipvox.decoder.decision import Decider, Decision, Proposal
+from lipvox.decoder.endpointer import Endpointer
+from lipvox.decoder.results import Candidate, Heard, Reason
+from lipvox.decoder.sensitivity import Sensitivity
+from lipvox.frontend.clips import LipExtractor
+from lipvox.frontend.encoder import AUDIO, VIDEO, Encoded, Encoder
+from lipvox.frontend.sliding import FRAME_RATE
+from lipvox.frontend.spectrum import decibels
+from lipvox.media.chunks import SAMPLE_RATE, Chunk, Sound
+from lipvox.model.model import Model
+from lipvox.scorer.cpu import CpuScorer
+from lipvox.scorer.interface import Scorer
+from lipvox.vision.mouth import Mouth
+from lipvox_hw.contract.numbers import FULL_WEIGHT
+from lipvox_hw.errors import LipvoxError
+
+#: Frames are scored in small batches while a command may be under way, and in large ones otherwise.
+_EAGER_SAMPLES, _IDLE_SAMPLES = SAMPLE_RATE * 30 // 1000, SAMPLE_RATE * 200 // 1000
+#: With commands this far above the noise, lips add nothing. Until one is heard, a usual level is assumed.
+_CLEAN_DB, _USUAL_COMMAND_DB = 30.0, -20.0
+_NO_SIGNAL_DB = -130.0  # far below the last bit of any microphone
+
+
+@dataclass(frozen=True)
+class Status:
+    level_db: float  #: of full scale
+    noise_db: float
+    weight: float  #: of the sound, from 0 to 1
+    mouth: Mouth | None
+    sound_is_clean: bool
+    is_muted: bool  #: the sound is exact zeros
+
+
+class Session:
+    """Decodes one stream on a scorer of its own, and gives every candidate, rejected ones too."""
+
+    def __init__(
+        self,
+        model: Model,
+        board: Scorer | None = None,
+        sensitivity: Sensitivity | float | None = None,
+        need_lips: bool = False,
+        streams: str = "both",
+    ) -> None:
+        self._streams = model.front_end.usable(streams)
+        if need_lips and VIDEO not in self._streams:
+            raise LipvoxError(
+                "only a model that reads lips can see who speaks; train it on takes with a face"
+            )
+        self._model, self._board, self._need_lips = model, board or CpuScorer(), need_lips
+        self._graph = model.decoding_graph(listening=True)
+        self._decide = Decider(model, self._graph, sensitivity)
+        self._board.load(self._graph.network)
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the stream. The next chunk starts a new one, at time 0."""
+        self._extractor = LipExtractor(self._model.front_end.config, self._streams, self._board)
+        self._encoder = Encoder(self._model.front_end, self._streams)
+        self._endpointer = Endpointer(self._graph, self._model.decoder)
+        self._waiting, self._given_until, self._restart = 0, 0, True
+        self._weight, self._command_db = 1.0, _USUAL_COMMAND_DB
+
+    def push(self, chunk: Chunk) -> list[Candidate]:
+        sensed = self._extractor.sense(chunk)
+        if sensed:
+            self._encoder.add(sensed)
+        if isinstance(sensed, Sound):
+            self._waiting += len(sensed.samples)
+        if self._waiting < (_EAGER_SAMPLES if self._endpointer.is_busy else _IDLE_SAMPLES):
+            return []
+        self._waiting = 0
+        return self._scored(self._encoder.drain())
+
+    def finish(self) -> list[Candidate]:
+        """The stream has ended."""
+        return self._scored(self._encoder.drain(last=True)) + self._decided(self._endpointer.finish())
+
+    @property
+    def status(self) -> Status:
+        level, noise = self._encoder.levels.level_db, self._encoder.levels.noise_db
+        is_muted = level < _NO_SIGNAL_DB and AUDIO in self._streams and not self._restart
+        is_clean = self._command_db - noise >= _CLEAN_DB and not is_muted
+        return Status(level, noise, self._weight, self._extractor.mouth, is_clean, is_muted)
+
+    def _scored(self, frames: Encoded | None) -> list[Candidate]:
+        if frames is None:
+            return []
+        self._weight = int(frames.weight[-1]) / FULL_WEIGHT
+        replies = self._board.score(frames.for_board(self._model.decoder.filler_cost, restart=self._restart))
+        self._restart = False
+        return self._decided(self._endpointer.push(frames, replies))
+
+    def _decided(self, proposals: Iterable[Proposal]) -> list[Candidate]:
+        candidates = []
+        for proposal in proposals:
+            free_from = self._given_until - int(proposal.first_frame)
+            if proposal.spans[0].start < free_from - self._model.decoder.shared_frames:
+                continue
+            if decision := self._decide(proposal._replace(free_from=free_from), wary=True):
+                candidate = decision.candidate
+                if candidate.accepted:
+                    candidate = replace(candidate, reason=self._unspoken(proposal, decision))
+                if candidate.accepted:
+                    self._given_until = round(candidate.heard.end * FRAME_RATE)
+                candidates.append(candidate)
+        return candidates
+
+    def _unspoken(self, proposal: Proposal, decision: Decision) -> Reason | None:
+        """A mouth that moves where a voice would be heard, and is not, is chewing, or muted on purpose."""
+        if self._need_lips and decision.lips_lead <= 0:
+            return Reason.UNSEEN
+        settings, frames = self._model.decoder, proposal.frames.part(slice(proposal.spans[0].start, None))
+        peak_db = float(decibels(np.var(frames.sound, axis=1).max()))
+        if decision.rating.snr >= _CLEAN_DB and peak_db > _NO_SIGNAL_DB:
+            self._command_db = peak_db
+        drowned = peak_db >= max(settings.drowning_db, self._command_db - settings.drowning_margin_db)
+        audible = decision.rating.snr >= settings.audible_snr_db and peak_db > _NO_SIGNAL_DB
+        return None if audible or drowned or AUDIO not in self._streams else Reason.UNHEARD
+
+
+class Listener:
+    """A `Session` that gives only the commands that it accepts."""
+
+    def __init__(
+        self,
+        model: Model,
+        board: Scorer,
+        sensitivity: Sensitivity | float | None = None,
+        need_lips: bool = False,
+        streams: str = "both",
+    ) -> None:
+        self._session = Session(model, board, sensitivity, need_lips, streams)
+        self.reset = self._session.reset
+
+    def push(self, chunk: Chunk) -> list[Heard]:
+        return [candidate.heard for candidate in self._session.push(chunk) if candidate.accepted]
+
+    def finish(self) -> list[Heard]:
+        return [candidate.heard for candidate in self._session.finish() if candidate.accepted]
+
+    @property
+    def status(self) -> Status:
+        return self._session.status

@@ -1,0 +1,89 @@
+"""Model format 2: which key of the document holds what. docs/model-format.md describes each.
+
+The file never names a class. Where it has a choice, a `kind` listed here says which.
+"""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+from lipvox.frontend.coders import Codebook, Projection
+from lipvox.frontend.encoder import FrontEnd, FrontEndConfig
+from lipvox.frontend.snr_estimate import WeightCurve
+from lipvox.language.graph import WordArc, WordGraph
+from lipvox.model.linear_rule import LinearRule, Threshold
+from lipvox.model.parts import Phone, States, Word
+from lipvox.model.settings import DecoderSettings, Settings
+from lipvox_hw.contract.network import Centres, Tables
+
+VERSION = 2
+Document = dict[str, Any]
+
+_CODERS = {"projection": Projection, "codebook": Codebook}
+_EMISSIONS = {"centres": Centres, "tables": Tables}
+_RULES = {"linear": LinearRule}
+
+
+def document_of(parts: Mapping[str, Any]) -> Document:
+    """From a model's fields."""
+    front_end, states, grammar = parts["front_end"], parts["states"], parts["grammar"]
+    return {
+        "features": _keys(front_end.config) | {"weights": _keys(front_end.config.weights)},
+        "audio_coder": _with_kind(front_end.audio, _CODERS),
+        "video_coder": _with_kind(front_end.video, _CODERS),
+        "states": _keys(states) | {"emissions": _with_kind(states.emissions, _EMISSIONS)},
+        "background": _with_kind(parts["background"], _EMISSIONS),
+        "words": list(map(_keys, parts["words"])),
+        "indices": parts["numbered"],
+        "phones": list(map(_keys, parts["phones"])),
+        "grammar": grammar and _keys(grammar) | {"finals": sorted(grammar.finals)},
+        "training": _keys(parts["settings"]),
+        "accuracy": parts["accuracy"],
+        "decoder": _keys(parts["decoder"]),
+        "confidence": _with_kind(parts["rule"], _RULES),
+    }
+
+
+def parts_of(document: Document) -> dict[str, Any]:
+    """A model's fields."""
+    features, states, grammar, rule = (
+        document[key] for key in ("features", "states", "grammar", "confidence")
+    )
+    config = _whole(FrontEndConfig, features | {"weights": _whole(WeightCurve, features["weights"])})
+    coders = (_of_kind(document[key], _CODERS) for key in ("audio_coder", "video_coder"))
+    if grammar:
+        grammar = WordGraph(
+            grammar["nodes"], tuple(map(WordArc._make, grammar["arcs"])), frozenset(grammar["finals"])
+        )
+    if rule["kind"] == "linear":
+        rule = rule | {"thresholds": tuple(map(Threshold._make, rule["thresholds"]))}
+    return {
+        "front_end": FrontEnd(config, *coders),
+        "states": _whole(States, states | {"emissions": _of_kind(states["emissions"], _EMISSIONS)}),
+        "background": _of_kind(document["background"], _EMISSIONS),
+        "words": tuple(_whole(Word, word) for word in document["words"]),
+        "numbered": document["indices"],
+        "phones": tuple(_whole(Phone, phone) for phone in document["phones"]),
+        "grammar": grammar,
+        "settings": _whole(Settings, document["training"]),
+        "accuracy": document["accuracy"],
+        "decoder": _whole(DecoderSettings, document["decoder"]),
+        "rule": _of_kind(rule, _RULES),
+    }
+
+
+def _keys(part: Any) -> Document:
+    return {field.name: getattr(part, field.name) for field in fields(part)}
+
+
+def _whole(make: Any, keys: Document) -> Any:
+    """Every field must be in the file: a default from the code would let the code change a saved model."""
+    return make(**{field.name: keys[field.name] for field in fields(make)})
+
+
+def _with_kind(part: Any, kinds: Mapping[str, type]) -> Document | None:
+    return next(({"kind": kind} | _keys(part) for kind, make in kinds.items() if type(part) is make), None)
+
+
+def _of_kind(keys: Document | None, kinds: Mapping[str, type]) -> Any:
+    return keys and _whole(kinds[keys["kind"]], keys)
