@@ -93,7 +93,11 @@ def test_train_add_and_remove(run, tmp_path):
     assert run("train", "words", "-o", "m.lipvox") == (
         0,
         [],
-        ["m.lipvox: 2 words, by sound; fits icebreaker and ulx3s", "cross-validated accuracy: 100.0%", "accepted: 100% of your takes"],
+        [
+            "m.lipvox: 2 words, by sound; fits icebreaker and ulx3s",
+            "cross-validated accuracy: 100.0%",
+            "accepted: 100% of your takes",
+        ],
     )
     assert run("add", "m.lipvox", "more")[0] == run("remove", "m.lipvox", "left")[0] == 0
     assert lipvox.Model.load("m.lipvox").labels == ("stop", "home")

@@ -1,10 +1,14 @@
 """Floors under the figures of docs/results.md, on real speech and faces."""
 
+from dataclasses import replace
 from statistics import fmean
 
+import numpy as np
 import pytest
 
 import lipvox
+from joined_streams import Piece, Stream, delays, listened
+from lipvox.apps.evaluate.noise import Noise
 
 
 @pytest.fixture(scope="module")
@@ -45,3 +49,28 @@ def test_arabic_words_that_were_not_taught_are_rejected(data):
 
 def test_digits_from_pooled_speakers(data):
     assert lipvox.evaluate(lipvox.train(data / "fsdd/train.csv"), data / "fsdd/test.csv")[0].accuracy >= 0.98
+
+
+@pytest.fixture(scope="module")
+def spoken_commands(data):
+    """90 s of GRID's commands, with pauses."""
+    takes = lipvox.read_takes(data / "grid/commands-test.csv")
+    return [Piece.of(takes[take]) for take in np.random.default_rng(0).permutation(len(takes))[:54]]
+
+
+@pytest.mark.parametrize(("seed", "dbfs"), enumerate([-np.inf, -80, -70, -60, -50]))
+def test_a_muted_microphone_gives_no_command(commands, spoken_commands, seed, dbfs):
+    rng, stream = np.random.default_rng(seed), Stream(spoken_commands)
+
+    def muted(chunk):
+        if isinstance(chunk, lipvox.Picture):
+            return chunk
+        return replace(chunk, samples=10 ** (dbfs / 20) * rng.standard_normal(len(chunk.samples), np.float32))
+
+    assert listened(commands, map(muted, stream.chunks())) == [] and stream.seconds > 85
+
+
+def test_lips_still_command_where_noise_drowns_the_voice(commands, spoken_commands, data):
+    stream = Stream(spoken_commands, -5, Noise(data / "noise/restaurant.flac"))
+    events = listened(commands, stream.chunks())
+    assert len(delays(stream.spoken, events)) >= 0.9 * len(spoken_commands)

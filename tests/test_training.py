@@ -10,6 +10,7 @@ import pytest
 import lipvox
 from lipvox.apps.evaluate.noise import Noise
 from lipvox.media.chunks import SAMPLE_RATE
+from lipvox.media.files import read_sound
 from lipvox.media.writer import write_media
 from lipvox.talker.takes import say, write_takes
 from talker_model import WORDS
@@ -364,3 +365,19 @@ def test_a_rejection_names_what_is_wrong_with_the_sound(model):
     assert recogniser.recognise_samples(say("left").samples[6000:6640]).reason == "too short"
     assert recogniser.recognise_samples(np.clip(30 * say("home").samples, -1, 1)).reason == "clipped"
     assert recogniser.recognise_samples(say("home").samples).reason == "poor fit"
+
+
+@pytest.mark.parametrize("pause", [0, 0.5])
+def test_a_file_with_its_word_said_five_times_is_cut_into_takes(data, pause):
+    speaker, words = data / "arabic/speaker03", ("left", "zoom in", "cancel", "no")
+    takes = []
+    for word in words:
+        said = [
+            np.pad(read_sound(path), (0, int(pause * SAMPLE_RATE)))
+            for path in sorted(speaker.glob(f"{word}/*"))
+        ]
+        takes.append(lipvox.Take.from_samples(np.concatenate(said[:5]), word))
+    model = lipvox.train(takes)
+    assert [word.takes for word in model.words] == [5] * len(words)
+    tested = [take for take in lipvox.read_takes(speaker / "test.csv") if take.label in words]
+    assert lipvox.evaluate(model, tested)[0].hit_rate >= 0.9

@@ -32,15 +32,18 @@ def loud_frames(power: Floats) -> np.ndarray:
 
 def active_frames(power: Floats, longest_gap: int | None = None) -> slice:
     """From the first frame that stands out to the last; without small bursts that lie beyond a gap."""
+    found = bursts(power, longest_gap or len(power))
+    return slice(found[0].start, found[-1].stop)
+
+
+def bursts(power: Floats, longest_gap: int) -> list[slice]:
+    """The stretches of speech that longer gaps divide. There is always one."""
     activity = _activity(power)
     active = _loud(activity)
-    if longest_gap:
-        bursts = np.split(active, np.flatnonzero(np.diff(active) > longest_gap) + 1)
-        sizes = np.array(
-            [np.count_nonzero(activity[burst] >= _VOICED_SHARE * activity.max()) for burst in bursts]
-        )
-        active = np.concatenate(list(compress(bursts, sizes >= min(_SYLLABLE_FRAMES, sizes.max()))))
-    return slice(int(active[0]), int(active[-1]) + 1)
+    runs = np.split(active, np.flatnonzero(np.diff(active) > longest_gap) + 1)
+    sizes = np.array([np.count_nonzero(activity[run] >= _VOICED_SHARE * activity.max()) for run in runs])
+    spoken = compress(runs, sizes >= min(_SYLLABLE_FRAMES, sizes.max()))
+    return [slice(int(run[0]), int(run[-1]) + 1) for run in spoken]
 
 
 def _activity(power: Floats) -> Floats:

@@ -23,7 +23,9 @@ def kmeans(
     return centres, totals[..., 0]
 
 
-def cluster_means(points: Floats, count: int, rng: np.random.Generator, rounds: int = 25, most: int = 30_000) -> Floats:
+def cluster_means(
+    points: Floats, count: int, rng: np.random.Generator, rounds: int = 25, most: int = 30_000
+) -> Floats:
     """Of one set. With fewer different points than centres, the spare centres repeat others."""
     sample = points[rng.permutation(len(points))[:most]]
     # Few centres settle in very different places from different starts, so they get the best of several.

@@ -19,6 +19,7 @@ from lipvox.progress import Progress
 from lipvox.scorer.opening import open_board
 from lipvox.storage import PathLike
 from lipvox.training.examples import IGNORED, Example, is_command, listed
+from lipvox.training.repetitions import repetitions
 from lipvox_hw.errors import LipvoxError
 
 
@@ -62,14 +63,16 @@ def read_examples(
     progress: Progress,
     report: Report,
 ) -> list[Example]:
-    examples, faults = [], {}
+    examples, faults = list[Example](), {}
     with open_board(board_name) as board:
-        clips = read_clips(takes, config, streams, board, lambda take, clip: Example.of(take, clip, config))
-        for done, (take, example) in enumerate(clips, start=1):
-            if isinstance(example, LipvoxError):
-                faults[take] = example
+        clips = read_clips(
+            takes, config, streams, board, lambda take, clip: repetitions(Example.of(take, clip, config))
+        )
+        for done, (take, found) in enumerate(clips, start=1):
+            if isinstance(found, LipvoxError):
+                faults[take] = found
             else:
-                examples.append(example)
+                examples += found
             progress("reading takes", done, len(takes))
     if faults and not examples:
         raise next(iter(faults.values()))

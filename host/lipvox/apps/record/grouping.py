@@ -5,14 +5,9 @@ from itertools import combinations, groupby, pairwise
 
 import numpy as np
 
-from lipvox.frontend.cepstra import STACKED_CEPSTRA
-from lipvox.frontend.dtw import dtw_distance
-from lipvox.frontend.sliding import Floats
+from lipvox.frontend.dtw import comparable, dtw_distance
 from lipvox.media.chunks import Samples
 
-#: Frames are compared from the first to the last that has this share of the peak's power.
-_LOUD_SHARE = 10**-2.2
-_FRAME_STEP = 3
 #: Takes that are compared on each side of a change of word.
 _REACH = 8
 #: Another place for the change must lessen the scatter by this much of a take's usual share of it.
@@ -26,7 +21,7 @@ _JOINED_SHARE = 0.95
 
 def doubts(takes: Sequence[Samples], words: Sequence[str]) -> Iterator[tuple[int, str]]:
     """Each take at which the sound disagrees with `words`, one for each take, and how."""
-    features = _standardised([_features(samples) for samples in takes])
+    features = comparable(takes)
     groups = [list(group) for _, group in groupby(range(len(words)), words.__getitem__)]
     for before, after in pairwise(groups):
         near, stated = before[-_REACH:] + after[:_REACH], len(before[-_REACH:])
@@ -52,19 +47,6 @@ def doubts(takes: Sequence[Samples], words: Sequence[str]) -> Iterator[tuple[int
                 )
                 if joined < _JOINED_SHARE * min(apart):
                     yield pair[1], f"a pause seems to cut a take of {words[pair[0]]!r} in two"
-
-
-def _features(samples: Samples) -> Floats:
-    power = STACKED_CEPSTRA.bands.of(samples)
-    loud = np.flatnonzero(power.sum(axis=1) >= _LOUD_SHARE * power.sum(axis=1).max())
-    return STACKED_CEPSTRA.context(power)[loud[0] : loud[-1] + 1 : _FRAME_STEP]
-
-
-def _standardised(takes: list[Floats]) -> list[Floats]:
-    """Without what the voice and the room add to all. The root keeps faint features from counting in full."""
-    frames = np.concatenate(takes)
-    mean, scale = frames.mean(axis=0), np.sqrt(frames.std(axis=0) + 1e-9)
-    return [(take - mean) / scale for take in takes]
 
 
 def _scatter(distances: np.ndarray, cut: int) -> float:
