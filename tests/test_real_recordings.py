@@ -58,7 +58,7 @@ def spoken_commands(data):
     return [Piece.of(takes[take]) for take in np.random.default_rng(0).permutation(len(takes))[:54]]
 
 
-@pytest.mark.parametrize(("seed", "dbfs"), enumerate([-np.inf, -80, -70, -60, -50]))
+@pytest.mark.parametrize(("seed", "dbfs"), list(enumerate([-np.inf, -80, -70, -60, -50])))
 def test_a_muted_microphone_gives_no_command(commands, spoken_commands, seed, dbfs):
     rng, stream = np.random.default_rng(seed), Stream(spoken_commands)
 

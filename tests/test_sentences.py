@@ -7,6 +7,7 @@ import pytest
 
 import lipvox
 from lipvox.apps.evaluate.figures import word_errors
+from lipvox.media.files import read_sound
 from lipvox.media.writer import write_media
 from lipvox.talker.phones import PRONUNCIATIONS
 from lipvox.talker.takes import say, write_takes
@@ -179,3 +180,22 @@ def test_listening_keeps_a_sentence_whole_when_its_parts_are_sentences_too(
     takes = [say(sentence.split(), 8, pause=0.2, margin=0.6) for sentence in sentences]
     write_media(tmp_path / "talk.wav", np.concatenate([take.samples for take in takes]), ())
     assert [heard.label for heard in lipvox.listen(model, tmp_path / "talk.wav")] == sentences
+
+
+@pytest.mark.parametrize("pause", [0.05, 0.3])
+def test_repeats_are_all_counted(data, tmp_path, pause):
+    takes = [take for take in lipvox.read_takes(data / "fsdd/train.csv") if take.speaker == "jackson"]
+    digits = {
+        take.label: read_sound(take.path) for take in takes if take.label != "six"
+    }  # it has pauses of its own
+    (tmp_path / "digits.jsgf").write_text(f"({' | '.join(digits)})+;")
+    taught = [take for take in takes[::5] if take.label in digits]
+    model = lipvox.train(taught, lipvox.Options(grammar=tmp_path / "digits.jsgf"))
+    for digit, samples in digits.items():
+        thrice = np.pad(np.tile(np.pad(samples, (0, int(pause * 16_000))), 3), 16_000)
+        thrice += 3e-4 * np.random.default_rng(0).standard_normal(len(thrice))
+        write_media(tmp_path / "thrice.wav", thrice, ())
+        assert [
+            word.label for heard in lipvox.listen(model, tmp_path / "thrice.wav") for word in heard.words
+        ] == [digit] * 3
+        assert lipvox.Recogniser(model).recognise(tmp_path / "thrice.wav").label.split() == [digit] * 3

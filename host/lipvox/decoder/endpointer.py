@@ -61,7 +61,7 @@ class Endpointer:
             _, last_start, last_end = self._pending[-1]
             if spans[0].start >= max(last_end - settings.shared_frames, last_start + settings.shared_frames):
                 yield self._proposal(end)
-        if under_way or not self._pending or arc != self._pending[-1].arc:
+        if under_way or [span.arc for span in spans] != [span.arc for span in self._pending]:
             self._due = end + (settings.long_hold if arc in self._graph.continuable else settings.hold)
         self._pending = spans
 

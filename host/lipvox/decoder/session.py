@@ -14,6 +14,7 @@ from lipvox.frontend.encoder import AUDIO, VIDEO, Encoded, Encoder
 from lipvox.frontend.sliding import FRAME_RATE
 from lipvox.frontend.spectrum import decibels
 from lipvox.media.chunks import SAMPLE_RATE, Chunk, Sound
+from lipvox.model.graph import WordSpan
 from lipvox.model.model import Model
 from lipvox.scorer.cpu import CpuScorer
 from lipvox.scorer.interface import Scorer
@@ -102,9 +103,14 @@ class Session:
         candidates = []
         for proposal in proposals:
             free_from = self._given_until - int(proposal.first_frame)
-            if proposal.spans[0].start < free_from - self._model.decoder.shared_frames:
+            # A sentence may go on after its first words were given. The rest counts if it is a sentence too.
+            spans = [
+                span for span in proposal.spans if span.start >= free_from - self._model.decoder.shared_frames
+            ]
+            if spans != proposal.spans and not self._is_sentence(spans):
                 continue
-            if decision := self._decide(proposal._replace(free_from=free_from), wary=True):
+            proposal = proposal._replace(spans=spans, free_from=free_from)
+            if decision := self._decide(proposal, wary=True):
                 candidate = decision.candidate
                 if candidate.accepted:
                     candidate = replace(candidate, reason=self._unspoken(proposal, decision))
@@ -112,6 +118,9 @@ class Session:
                     self._given_until = round(candidate.heard.end * FRAME_RATE)
                 candidates.append(candidate)
         return candidates
+
+    def _is_sentence(self, spans: list[WordSpan]) -> bool:
+        return self._model.graph.accepts(self._graph.words[span.arc].label for span in spans)
 
     def _unspoken(self, proposal: Proposal, decision: Decision) -> Reason | None:
         """A mouth that moves where a voice would be heard, and is not, is chewing, or muted on purpose."""

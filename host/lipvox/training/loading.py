@@ -8,7 +8,7 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from lipvox import limits
-from lipvox.data.folders import media_files
+from lipvox.data.folders import media_files, read_folder
 from lipvox.data.reading import Recordings, read_takes
 from lipvox.data.takes import Take
 from lipvox.frontend.clips import read_clips
@@ -40,7 +40,7 @@ def ignored_takes(path: PathLike, commands: Collection[str]) -> list[Take]:
     folder = Path(path)
     takes = [Take(file, (_digest(file),)) for file in media_files(folder)] if folder.is_dir() else []
     if not takes or any(media_files(entry) for entry in folder.glob("[!.]*") if entry.is_dir()):
-        takes += read_takes(path)
+        takes += read_folder(folder, loose_files=False) if folder.is_dir() else read_takes(path)
     if both := sorted({take.label for take in takes}.intersection(commands)):
         raise LipvoxError(
             f"{path}: holds {listed(both)}, which the recordings teach as a command; remove one"
