@@ -13,7 +13,7 @@ WORDS = ("left", "right", "up", "zoom in", "stop", "computer")
 @cache
 def _trained(folder):
     write_takes(folder / "words", WORDS, takes=5)
-    lipvox.train(folder / "words").save(folder / "words.lipvox")
+    lipvox.train(folder / "words", lipvox.Options(pretrained=False)).save(folder / "words.lipvox")
     return folder / "words.lipvox"
 
 

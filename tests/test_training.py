@@ -112,7 +112,9 @@ def test_the_same_takes_give_the_same_bytes_wherever_they_lie(talker_model, tmp_
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(path, copy)
     takes = lipvox.read_takes(tmp_path / "elsewhere")[::-1]
-    assert file_of(lipvox.train(takes), tmp_path) == talker_model.read_bytes()
+    assert (
+        file_of(lipvox.train(takes, lipvox.Options(pretrained=False)), tmp_path) == talker_model.read_bytes()
+    )
 
 
 def test_useless_takes_are_named_and_left_out(tmp_path, caplog):

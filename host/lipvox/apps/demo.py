@@ -30,7 +30,7 @@ def demo(recordings: Recordings | None, board: str, progress: Progress) -> list[
             return demo(folder, board, progress)
     taught, tested = _split(read_takes(recordings))
     # One centre a state: the virtual board's time goes by the rows it holds.
-    model = train(taught, Options(centres=1), progress=progress)
+    model = train(taught, Options(centres=1, pretrained=False), progress=progress)
     streams = ["audio", "both"] if len(model.streams) > 1 else ["both"]
     runs = evaluate(model, tested, board=board, streams=streams, snrs=_SNRS, progress=progress)
     header = [

@@ -34,6 +34,7 @@ class Options:
     grammar: PathLike | None = None
     lexicon: PathLike | None = None
     per_speaker: bool = False
+    pretrained: bool = True  #: otherwise the model needs no downloaded file
     seed: int = 0
     board: str = "cpu"  #: whose lip unit measures the lips, if the lip feature uses one
 

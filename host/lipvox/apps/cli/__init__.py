@@ -25,6 +25,7 @@ for command in (
     teaching.train,
     teaching.add,
     teaching.remove,
+    teaching.download,
     recognising.recognise,
     recognising.evaluate,
     inspecting.inspect,

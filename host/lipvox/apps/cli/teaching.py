@@ -58,6 +58,9 @@ def train(
     grammar: Annotated[Path | None, _file("The sentences that may be said, in JSGF.")] = None,
     lexicon: Annotated[Path | None, _file("Pronunciations: words are built from shared phones.")] = None,
     per_speaker: Annotated[bool, typer.Option("--per-speaker", help="Model each speaker apart.")] = False,
+    pretrained: Annotated[
+        bool, typer.Option(help="Use the pretrained models, which are fetched once.")
+    ] = True,
     seed: Annotated[int, typer.Option(help="The same takes and seed give the same model.")] = 0,
     board: LipBoardOption = "cpu",
 ) -> None:
@@ -113,6 +116,13 @@ def remove(model: ModelArgument, words: Annotated[list[str], typer.Argument(meta
     """Make a model forget words."""
     with _changing(model) as loaded:
         _save(lipvox.remove(loaded, words), model)
+
+
+def download() -> None:
+    """Fetch the pretrained models now, for use without a network."""
+    from lipvox import pretrained
+
+    print(*pretrained.download(), sep="\n")
 
 
 @contextmanager
