@@ -27,6 +27,11 @@ def program(name):
     return found
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
 def wait_for(condition):
     deadline = time.monotonic() + PATIENCE
     while not (result := condition()):

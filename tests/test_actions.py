@@ -39,7 +39,9 @@ def actions(folder, text, labels=LABELS, speakers=()):
 
 
 def heard(label, end=0.0):
-    return SimpleNamespace(label=label, index=LABELS.index(label), end=end, confidence=0.5, speaker=None)
+    return SimpleNamespace(
+        label=label, index=LABELS.index(label), end=end, confidence=0.5, speaker=None, intent=None, slots={}
+    )
 
 
 def log(folder):
@@ -105,7 +107,7 @@ def test_a_word_never_reaches_a_program_as_an_option(tmp_path):
         ("left zoom in", "", "no whole sentence"),
         ("zoom in lefd", "", "no word 'lefd'; did you mean 'left'"),
         ("computer up", "--wake computer", "the wake word is taken off"),
-        ("stop", "--wake stop", "the wake word is taken off"),
+        ("computer", "--wake computer", "the wake word is taken off"),
         ("stop", "--wake left", "no sentence of the grammar begins with 'left'"),
     ],
 )

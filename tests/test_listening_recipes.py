@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -17,7 +16,7 @@ from lipvox.data.reading import read_takes
 from lipvox.language.grammar import parse_grammar
 from lipvox.language.lexicon import parse_lexicon
 from lipvox.talker.takes import say
-from live_rigs import Lines, MockVisca, program, run_lipvox, running, wait_for
+from live_rigs import MockVisca, program, run_lipvox
 from talker_model import talker_model as talker_model
 
 LISTENING, RECORDINGS = (
@@ -61,21 +60,10 @@ def test_the_actions_example(home):
     assert re.fullmatch(r"turning -90\nheard computer, confidence \d\.\d\d\ncloser\nheard stop, .*", messages)
 
 
-def test_the_mqtt_recipe(home):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = str(free.getsockname()[1])
-    Path("actions.toml").write_text(example(LISTENING, "MQTT").replace("1883", port))
-    Path("broker.conf").write_text(f"listener {port} 127.0.0.1\nallow_anonymous true\nlog_type all\n")
-    topic = re.search(r"topic: (.*)", example(LISTENING, "Home Assistant"))[1]
-    subscribe = [program("mosquitto_sub"), "-h", "127.0.0.1", "-p", port, "-t", topic, "-C", len(SAID)]
-    with running(program("mosquitto"), "-c", "broker.conf", stderr=subprocess.PIPE, text=True) as broker:
-        log = Lines(broker.stderr)
-        log.expect("running")
-        with running(*subscribe, stdout=subprocess.PIPE, text=True) as subscriber:
-            log.expect("SUBACK")
-            assert listen()[::2] == (0, "")
-            wait_for(lambda: subscriber.poll() is not None)
-            assert subscriber.stdout.read().splitlines() == SAID
+def test_the_tags_example():
+    tags = parse_grammar(example(LISTENING, "Intents and slots")).tags
+    assert tags.meaning(["fan", "speed", "three"]) == ("fan", {"speed": "3"})
+    assert tags.meaning(["lamp", "on"]) == ("light", {"state": "on"})
 
 
 def test_the_systemd_unit(home):

@@ -86,6 +86,7 @@ class Decider:
             rating.streams,
             Counter(word.word.speaker for word in path).most_common(1)[0][0],
             timed,
+            *self._model.graph.tags.meaning([word.label for word in timed]),
         )
 
     def _rivals(

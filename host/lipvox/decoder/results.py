@@ -1,6 +1,7 @@
 """What the recogniser tells its user. Times are seconds of the input."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ class Reason(StrEnum):
     NO_SPEECH = "no command"
     UNHEARD = "seen but not heard"
     UNSEEN = "no speaking mouth"
+    ASLEEP = "no wake word"
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,15 @@ class Heard:
     streams: tuple[str, ...]  #: "audio", "video" or both: those that were used
     speaker: str | None
     words: tuple[TimedWord, ...]
+    intent: str | None = None  #: this and the slots come from the grammar's tags
+    slots: dict[str, str] = field(default_factory=dict, hash=False)
+
+    def as_json(self, *, stamped: bool = False) -> dict[str, object]:
+        """The documented keys. If `stamped`, the time of day is among them."""
+        words = [w._replace(start=round(w.start, 3), end=round(w.end, 3))._asdict() for w in self.words]
+        rounded = {name: round(getattr(self, name), 3) for name in ("start", "end", "confidence")}
+        now = {"time": datetime.now().astimezone().isoformat(timespec="milliseconds")} if stamped else {}
+        return vars(self) | rounded | {"words": words} | now
 
 
 @dataclass(frozen=True)

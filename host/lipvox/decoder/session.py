@@ -85,6 +85,11 @@ class Session:
         return self._scored(self._encoder.drain(last=True)) + self._decided(self._endpointer.finish())
 
     @property
+    def is_busy(self) -> bool:
+        """A command may be under way."""
+        return self._endpointer.is_busy
+
+    @property
     def status(self) -> Status:
         level, noise = self._encoder.levels.level_db, self._encoder.levels.noise_db
         is_muted = level < _NO_SIGNAL_DB and AUDIO in self._streams and not self._restart

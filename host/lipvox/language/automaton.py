@@ -5,9 +5,8 @@ from collections.abc import Iterable, Mapping
 
 from lipvox import limits
 from lipvox.language.graph import WordArc, WordGraph
+from lipvox.language.tags import END, SKIP, START, WORD, Step, TagGraph
 from lipvox_hw.errors import LipvoxError
-
-START, END = 0, 1
 
 #: For each node, where each word leads.
 _Table = list[dict[str, int]]
@@ -21,6 +20,7 @@ class Automaton:
         self._nodes = 2
         self._skips: dict[int, list[int]] = defaultdict(list)
         self._words: dict[int, list[tuple[str, int]]] = defaultdict(list)
+        self._written: list[Step] = []
         self._steps = 0
 
     def new_node(self) -> int:
@@ -28,12 +28,13 @@ class Automaton:
         self._nodes += 1
         return self._nodes - 1
 
-    def join(self, source: int, target: int, word: str | None = None) -> None:
+    def join(self, source: int, target: int, kind: str = SKIP, name: str = "", value: str = "") -> None:
         self._spend(1)
-        if word is None:
-            self._skips[source].append(target)
+        self._written.append(Step(source, target, kind, name, value))
+        if kind == WORD:
+            self._words[source].append((name, target))
         else:
-            self._words[source].append((word, target))
+            self._skips[source].append(target)
 
     def smallest_graph(self) -> WordGraph:
         """Nodes are numbered breadth first in the order of their words: equal languages give equal graphs."""
@@ -50,7 +51,9 @@ class Automaton:
             raise LipvoxError(f"{self._name}: the grammar allows no words at all")
         limits.GRAMMAR_NODES.check(len(order), self._name)
         limits.GRAMMAR_ARCS.check(len(arcs), self._name)
-        return WordGraph(len(order), tuple(arcs), frozenset(number[kinds[node]] for node in finals))
+        has_tags = any(step.kind not in (SKIP, WORD) for step in self._written)
+        tags = TagGraph(tuple(self._written) if has_tags else ())
+        return WordGraph(len(order), tuple(arcs), frozenset(number[kinds[node]] for node in finals), tags)
 
     def _deterministic(self) -> tuple[_Table, set[int]]:
         """The subset construction, over the nodes from which END can be reached."""

@@ -4,9 +4,10 @@ from pathlib import Path
 
 from lipvox import limits
 from lipvox.language import jsgf
-from lipvox.language.automaton import END, START, Automaton
+from lipvox.language.automaton import Automaton
 from lipvox.language.graph import WordGraph
 from lipvox.language.imports import Rule, Rules, refusal
+from lipvox.language.tags import CLOSE, END, OPEN, START, WORD
 from lipvox.storage import PathLike, read_text
 from lipvox_hw.errors import LipvoxError
 
@@ -39,7 +40,7 @@ class _Builder:
         automaton = self.automaton
         match expansion:
             case str(word):
-                automaton.join(source, target, word)
+                automaton.join(source, target, WORD, word)
             case jsgf.Series(()):
                 automaton.join(source, target)
             case jsgf.Series(parts):
@@ -56,6 +57,14 @@ class _Builder:
                 for skip in ((source, first), (last, first), (last, target)):
                     automaton.join(*skip)
                 self.add(part, first, last, depth)
+            case jsgf.Tagged(part, tags):
+                # Tags go before their words, so that a rule can still refer to itself at its end.
+                for kind, name, value in tags:
+                    automaton.join(source, source := automaton.new_node(), kind, name, value)
+                    if kind == OPEN:
+                        automaton.join(last := automaton.new_node(), target, CLOSE, name)
+                        target = last
+                self.add(part, source, target, depth)
             case jsgf.Reference():
                 automaton.join(source, self._entry(expansion, target, depth))
 

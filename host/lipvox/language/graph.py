@@ -1,8 +1,10 @@
 """The sentences that may be said, as a graph of words."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
+
+from lipvox.language.tags import TagGraph
 
 
 class WordArc(NamedTuple):
@@ -18,6 +20,7 @@ class WordGraph:
     nodes: int
     arcs: tuple[WordArc, ...]
     finals: frozenset[int]
+    tags: TagGraph = field(default=TagGraph(), compare=False, repr=False)
 
     @classmethod
     def one_of(cls, words: Iterable[str]) -> Self:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from lipvox import limits
 from lipvox.data.words import checked_word, normalise_word, quoted
+from lipvox.language.tags import INTENT, OPEN, SLOT
 from lipvox_hw.errors import LipvoxError
 
 log = logging.getLogger(__name__)
@@ -37,7 +38,19 @@ class Repeat:
     part: "Expansion"
 
 
-Expansion = str | Reference | Series | Choice | Repeat
+class Tag(NamedTuple):
+    kind: str
+    name: str
+    value: str
+
+
+@dataclass(frozen=True)
+class Tagged:
+    part: "Expansion"
+    tags: tuple[Tag, ...]
+
+
+Expansion = str | Reference | Series | Choice | Repeat | Tagged
 
 _SPECIAL_RULES: dict[str, Expansion] = {"NULL": Series(), "VOID": Choice()}
 
@@ -57,10 +70,12 @@ class _Token(NamedTuple):
     kind: str
     text: str
     line: int
+    tags: list[str]  #: those that follow it
 
 
 _TOKEN = re.compile(
-    r"""(?P<skip> \s+ | //[^\n]* | /\*.*?\*/ | \{(?:\\.|[^\\}])*+\} | \#JSGF[^;\n]*;? )
+    r"""(?P<skip> \s+ | //[^\n]* | /\*.*?\*/ | \#JSGF[^;\n]*;? )
+      | \{(?P<tag> (?:\\.|[^\\}])*+ )\}
       | <(?P<rule> [^<>\n]+ )>
       | "(?P<quoted> (?:\\.|[^\\"\n])*+ )"
       | /\s*(?P<weight> (?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)? )f?\s*/
@@ -75,6 +90,7 @@ _STRAYS = {
     "“": 'use straight quotation marks (")',
     **{sign: f"{sign!r} is never closed" for sign in '"<{'},
 }
+_TAG = re.compile(r"(?P<slot>\w+) ?= ?(?P<value>[^;=]*)|(?P<intent>\w[\w .-]*)")
 _CLOSERS = {"(": ")", "[": "]"}
 
 
@@ -84,15 +100,19 @@ def parse(text: str, name: str) -> Grammar:
 
 def _tokens(text: str, name: str) -> Iterator[_Token]:
     line = last_line = 1
+    tags: list[str] = []
+    yield _Token("start", "", line, tags)
     for match in _TOKEN.finditer(text):
         kind = str(match.lastgroup)
         if kind == "stray":
             raise LipvoxError(f"{name}, line {line}: {_STRAYS.get(match[0], f'unexpected {match[0]!r}')}")
-        if kind != "skip" and (kind != "word" or normalise_word(match[0])):
-            yield _Token(match[0] if kind == "sign" else kind, match[kind], line)
+        if kind == "tag":
+            tags.append(match[kind])
+        elif kind != "skip" and (kind != "word" or normalise_word(match[0])):
+            yield _Token(match[0] if kind == "sign" else kind, match[kind], line, tags := [])
             last_line = line
         line += match[0].count("\n")
-    yield from [_Token("end", "", last_line)] * 3  # enough to look ahead
+    yield from [_Token("end", "", last_line, [])] * 3  # enough to look ahead
 
 
 class _Parser:
@@ -101,12 +121,14 @@ class _Parser:
         self._tokens = list(_tokens(text, name))[::-1]
         self._grammar = Grammar(name)
         self._line = 1  # of the last token taken
+        self._tags: list[str] = []  # after it
         self._bare = False
 
     def grammar(self) -> Grammar:
         if any(token.kind == "weight" for token in self._tokens):
             log.warning("%s: weights are ignored, except that 0 rules an alternative out", self._name)
-        has_rules = any(token.kind == "=" for token in self._tokens)
+        tokens, has_rules = self._tokens[::-1], any(token.kind == "=" for token in self._tokens)
+        self._take()
         if has_rules and self._starts("grammar", "word"):
             self._take()
             self._grammar.title = self._name_in(self._take())
@@ -114,6 +136,11 @@ class _Parser:
         while self._peek().kind != "end":
             if not self._accept(";"):
                 self._statement(has_rules)
+        if unused := next((token for token in tokens if token.tags), None):
+            log.warning(
+                "%s, line %d: the tag %s is ignored; write {intent}, {slot=value} or {slot=} after words",
+                *(self._name, unused.line, quoted(unused.tags[0])),
+            )
         return self._grammar
 
     def _statement(self, has_rules: bool) -> None:
@@ -182,9 +209,25 @@ class _Parser:
         else:
             found = quoted(token.text) if token.text else "the end"
             raise self._error(f"expected a word, rule or group but found {found}")
+        item = self._tagged(item)
         if self._accept("*"):
-            return Choice((Repeat(item), Series()))
-        return Repeat(item) if self._accept("+") else item
+            return self._tagged(Choice((Repeat(item), Series())))
+        return self._tagged(Repeat(item)) if self._accept("+") else item
+
+    def _tagged(self, item: Expansion) -> Expansion:
+        """Takes up the tags after the last token. Others' notations, such as scripts, are left there."""
+        tags, others = [], []
+        for written in self._tags:
+            text = normalise_word(re.sub(r"\\(.)", r"\1", written))
+            found = _TAG.fullmatch(text) if len(text) <= limits.WORD_CHARACTERS.most else None
+            if not found:
+                others.append(written)
+            elif found["intent"]:
+                tags.append(Tag(INTENT, text, ""))
+            else:
+                tags.append(Tag(SLOT if found["value"] else OPEN, found["slot"], found["value"]))
+        self._tags[:] = others
+        return Tagged(item, tuple(tags)) if tags else item
 
     def _reference(self, rule: _Token) -> Reference:
         return Reference(self._name_in(rule), rule.line, self._grammar)
@@ -196,7 +239,7 @@ class _Parser:
         return self._tokens[-1 - ahead]
 
     def _take(self) -> _Token:
-        self._line = self._peek().line
+        self._line, self._tags = self._peek().line, self._peek().tags
         return self._tokens.pop()
 
     def _accept(self, kind: str) -> bool:

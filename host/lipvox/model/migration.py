@@ -24,7 +24,7 @@ def from_format_1(old: Document) -> Document:
     weights = {"snr_db": senses["weights"]["clarity_db"], "weight": senses["weights"]["weight"]}
     if grammar:
         arcs = [(arc["source"], arc["target"], arc["word"]) for arc in grammar["arcs"]]
-        grammar = grammar | {"arcs": arcs, "finals": grammar["finals"]["set"]}
+        grammar = grammar | {"arcs": arcs, "finals": grammar["finals"]["set"], "tags": ()}
     thresholds = [(t["streams"], t["clarity_db"], t["misfit"], t["gap"]) for t in rejection["thresholds"]]
     return {
         "features": senses | {"weights": weights, "bridged": 0.25},

@@ -11,6 +11,7 @@ from lipvox.frontend.coders import Codebook, Projection
 from lipvox.frontend.encoder import FrontEnd, FrontEndConfig
 from lipvox.frontend.snr_estimate import WeightCurve
 from lipvox.language.graph import WordArc, WordGraph
+from lipvox.language.tags import Step, TagGraph
 from lipvox.model.linear_rule import LinearRule, Threshold
 from lipvox.model.parts import Phone, States, Word
 from lipvox.model.settings import DecoderSettings, Settings
@@ -36,7 +37,8 @@ def document_of(parts: Mapping[str, Any]) -> Document:
         "words": list(map(_keys, parts["words"])),
         "indices": parts["numbered"],
         "phones": list(map(_keys, parts["phones"])),
-        "grammar": grammar and _keys(grammar) | {"finals": sorted(grammar.finals)},
+        "grammar": grammar
+        and _keys(grammar) | {"finals": sorted(grammar.finals), "tags": grammar.tags.steps},
         "training": _keys(parts["settings"]),
         "accuracy": parts["accuracy"],
         "decoder": _keys(parts["decoder"]),
@@ -52,9 +54,8 @@ def parts_of(document: Document) -> dict[str, Any]:
     config = _whole(FrontEndConfig, features | {"weights": _whole(WeightCurve, features["weights"])})
     coders = (_of_kind(document[key], _CODERS) for key in ("audio_coder", "video_coder"))
     if grammar:
-        grammar = WordGraph(
-            grammar["nodes"], tuple(map(WordArc._make, grammar["arcs"])), frozenset(grammar["finals"])
-        )
+        arcs, steps = tuple(map(WordArc._make, grammar["arcs"])), tuple(map(Step._make, grammar["tags"]))
+        grammar = WordGraph(grammar["nodes"], arcs, frozenset(grammar["finals"]), TagGraph(steps))
     if rule["kind"] == "linear":
         rule = rule | {"thresholds": tuple(map(Threshold._make, rule["thresholds"]))}
     return {

@@ -14,7 +14,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Self
 
-from lipvox.apps.actions.table import ANY_WORD, Action
+from lipvox.apps.actions.table import ANY_WORD, Action, intent_key
 from lipvox.urls import masked
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class ActionRunner:
     """A context manager. It ends by waiting for the actions or, on an exception, by killing them."""
 
     def __init__(self, actions: Mapping[str, Action], *, dry_run: bool = False) -> None:
-        self._actions, self._dry_run = actions, dry_run
+        self.actions, self._dry_run = actions, dry_run
         self._last_run: dict[str, float] = {}
         self._threads = ThreadPoolExecutor(MOST_RUNNING, "action")
         self._running: list[Future] = []
@@ -49,17 +49,19 @@ class ActionRunner:
             self._abandoned.set()
             self._threads.shutdown()
 
-    def submit(self, heard: "Heard") -> None:
-        """Start a word's action, if it has one. Returns at once."""
+    def submit(self, heard: "Heard", *, is_command: bool = True) -> None:
+        """Start a word's action, if it has one. Returns at once. The wake word has only its own."""
         word = heard.label
-        action = self._actions.get(word) or self._actions.get(ANY_WORD)
+        keys = (word, intent_key(heard.intent or ""), ANY_WORD) if is_command else (word,)
+        action = next((self.actions[key] for key in keys if key in self.actions), None)
         if not action:
             return
         if heard.end - self._last_run.get(word, -math.inf) < action.cooldown:
             log.warning("%r does nothing so soon again: its cooldown is %g s", word, action.cooldown)
             return
         values = {"label": word, "index": str(heard.index), "confidence": f"{heard.confidence:.2f}"}
-        command = action.filled({**values, "speaker": heard.speaker or ""})
+        values |= {"speaker": heard.speaker or "", "intent": heard.intent or ""}
+        command = action.filled(values | {f"slots.{name}": value for name, value in heard.slots.items()})
         before, self._running = self._running[-1:], [job for job in self._running if not job.done()]
         if self._dry_run:
             log.warning("dry run: %r would run %s", word, shlex.join(map(masked, command)))

@@ -10,16 +10,19 @@ from pathlib import Path
 from typing import Any
 
 from lipvox.apps.listen.vocabulary import Commands
-from lipvox.data.words import quoted
+from lipvox.data.words import normalise_word, quoted
 from lipvox.storage import PathLike, read_text
 from lipvox.urls import masked
 from lipvox_hw.errors import LipvoxError
 
 ANY_WORD = "*"
 
-_PLACEHOLDER = re.compile(r"\{(label|index|confidence|speaker)\}")
+_PLACEHOLDER = re.compile(r"\{(label|index|confidence|speaker|intent|slots\.\w+)\}")
 #: What looks like a placeholder, and is not a shell's ${name}, curl's %{name} or a template's {{name}}.
-_BRACED = re.compile(r"(?<![$%{])\{[^\W\d]\w*\}|\{(?i:\s*(?:label|index|confidence|speaker)\s*)\}")
+_BRACED = re.compile(
+    r"(?<![$%{])\{[^\W\d]\w*\}|\{(?i:\s*(?:label|index|confidence|speaker|intent|slots?\.\w+)\s*)\}"
+)
+_NUMBER = re.compile(r"-[\d.]+")
 _LEAST_SECONDS = {"timeout": 0.01, "cooldown": 0}
 _MOST_SECONDS = 86_400
 _MISREAD_PATH = re.compile(r"[A-Za-z]:(\\.*)?[\b\t\n\f\r]")
@@ -36,24 +39,31 @@ class Action:
     def filled(self, values: Mapping[str, str]) -> list[str]:
         """The command with values in place of {label} and the like. An argument stays one argument."""
         program, *arguments = self.command
-        return [program, *(_PLACEHOLDER.sub(lambda found: values[found[1]], text) for text in arguments)]
+        return [program, *(_PLACEHOLDER.sub(lambda found: values.get(found[1], ""), a) for a in arguments)]
+
+
+def intent_key(intent: str) -> str:
+    """Where an intent's action is among those of the words, none of which holds a tab."""
+    return f"\t{intent}"
 
 
 def read_actions(path: PathLike, commands: Commands) -> dict[str, Action]:
     """Each word's action. All that can be checked is checked now, not when the word is first heard."""
-    settings = _settings(_toml(path), ("actions", *_LEAST_SECONDS), str(path))
-    table = settings.pop("actions", None)
-    if not table or not isinstance(table, dict):
+    settings = _settings(_toml(path), ("actions", "intents", *_LEAST_SECONDS), str(path))
+    table, intents = settings.pop("actions", {}), settings.pop("intents", {})
+    if not (table or intents) or not isinstance(table, dict) or not isinstance(intents, dict):
         raise LipvoxError(
             f'{path}: no actions; under [actions], write lines such as: stop = ["echo", "hello"]'
         )
     usual = _timed(Action((), Path(path).absolute().parent), settings, str(path))
-    actions = {}
-    for key, entry in table.items():
+    actions, places = {}, {}
+    for kind, key, entry in [
+        (k, *item) for k, t in (("word", table), ("intent", intents)) for item in t.items()
+    ]:
         if key in _LEAST_SECONDS and isinstance(entry, int | float):
             raise LipvoxError(f"{path}: put the {key} for all words above [actions]")
-        word = key if key == ANY_WORD else commands.named(key, str(path))
-        where = f"{path}, word {word!r}"
+        word = (_word if kind == "word" else _intent)(key, commands, str(path))
+        where = places[word] = f"{path}, {kind} {word.strip()!r}"
         if word in actions:
             raise LipvoxError(f"{where}: has two actions; keep one")
         entry = _settings(
@@ -61,19 +71,41 @@ def read_actions(path: PathLike, commands: Commands) -> dict[str, Action]:
         )
         command = _command(entry.pop("run", None), usual.folder, where)
         actions[word] = _timed(replace(usual, command=command), entry, where)
+    slots = {  # a negative number is what its author meant the program to get
+        f"slots.{name}": sorted(value for value in values if not _NUMBER.fullmatch(value))
+        for name, values in commands.tags.slots.items()
+    }
     for word, action in actions.items():
-        labels = [word] if word != ANY_WORD else [label for label in commands.labels if label not in actions]
-        _check_arguments(action, {"label": labels, "speaker": commands.speakers}, f"{path}, word {word!r}")
+        is_shared = word == ANY_WORD or word.startswith(intent_key(""))
+        labels = [label for label in commands.labels if label not in actions] if is_shared else [word]
+        _check_arguments(action, {"label": labels, "speaker": commands.speakers, **slots}, places[word])
     return actions
+
+
+def _word(key: str, commands: Commands, where: str) -> str:
+    word = normalise_word(key)
+    if word == ANY_WORD or (word == commands.wake and commands.is_whole(word)):
+        return word
+    return commands.named(key, where)
+
+
+def _intent(key: str, commands: Commands, where: str) -> str:
+    if normalise_word(key) not in commands.tags.intents:
+        known = ", ".join(commands.tags.intents) or "none: train with a grammar that has tags"
+        raise LipvoxError(f"{where}: the model has no intent {quoted(key)}; it has {known}")
+    return intent_key(normalise_word(key))
 
 
 def _check_arguments(action: Action, values: Mapping[str, Sequence[str]], where: str) -> None:
     for place, argument in enumerate(action.command[1:], start=1):
         if typo := next((text for text in _BRACED.findall(argument) if not _PLACEHOLDER.match(text)), None):
             raise LipvoxError(
-                f"{where}: {quoted(typo)} is none of {{label}}, {{index}}, {{confidence}} and {{speaker}}; "
-                "if the program needs the braces, put a space after the first"
+                f"{where}: {quoted(typo)} is none of {{label}}, {{index}}, {{confidence}}, {{speaker}}, "
+                "{intent} and {slots.NAME}; if the program needs the braces, put a space after the first"
             )
+        for name in _PLACEHOLDER.findall(argument):
+            if name.startswith("slots.") and name not in values:
+                raise LipvoxError(f"{where}: no tag of the model's grammar fills {{{name}}}")
         first = _PLACEHOLDER.match(argument) if "--" not in action.command[:place] else None
         if dashed := first and [value for value in values.get(first[1], ()) if value.startswith("-")]:
             raise LipvoxError(

@@ -4,9 +4,9 @@ import os
 import signal
 import sys
 from contextlib import ExitStack, closing
-from datetime import datetime
+from io import BufferedReader
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
@@ -18,14 +18,15 @@ from lipvox.apps.cli.options import (
     StreamChoice,
     StreamsOption,
 )
-from lipvox.apps.cli.output import heard_fields, print_json
+from lipvox.apps.cli.output import print_json
 
 if TYPE_CHECKING:
-    from lipvox.decoder.results import Heard
+    from lipvox.decoder.results import Candidate, Heard
     from lipvox.media.sources import Source
 
 InputOption = Annotated[
-    Path | None, typer.Option("--input", metavar="FILE", help="Take a recording in place of the devices.")
+    Path | None,
+    typer.Option("--input", metavar="FILE", help="Take a recording in place of the devices; - is a pipe."),
 ]
 MicrophoneOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="A number or part of a name, as `devices` lists them.")
@@ -81,22 +82,28 @@ def listen(
         Path | None, typer.Option(metavar="FILE", help="TOML that gives each word a program to run.")
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Report the actions but run none.")] = False,
+    mqtt: Annotated[
+        str | None, typer.Option(metavar="URL", help="Publish to mqtt://[USER@]HOST[:PORT][/TOPIC].")
+    ] = None,
+    mqtt_password_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="In place of the variable LIPVOX_MQTT_PASSWORD.")
+    ] = None,
+    rejected: Annotated[bool, typer.Option("--rejected", help="Print near misses too.")] = False,
     preview: PreviewOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Listen for commands, print each at once, and run its action."""
-    from lipvox.apps.actions.runner import ActionRunner
-    from lipvox.apps.actions.table import read_actions
+    from lipvox.apps.listen.dispatch import Dispatcher
     from lipvox.apps.listen.listening import ListenSettings, follow
-    from lipvox.apps.listen.vocabulary import Commands
+    from lipvox.apps.listen.watching import ModelFile
     from lipvox.decoder.sensitivity import Sensitivity
-    from lipvox.model.model import Model
 
-    if dry_run and not actions:
-        raise typer.BadParameter("--dry-run needs --actions")
+    if dry_run and (mqtt or not actions):
+        raise typer.BadParameter("--dry-run needs --actions, and would not hold back --mqtt")
+    if mqtt_password_file and not mqtt:
+        raise typer.BadParameter("--mqtt-password-file needs --mqtt")
     _stop_cleanly_on_signals()
-    loaded = Model.load(model)
-    table = read_actions(actions, Commands(loaded, wake)) if actions else {}
+    file = ModelFile(model)
     source = _source(input_file, microphone, None if no_camera else camera, paced=preview)
     settings = ListenSettings(
         board,
@@ -109,25 +116,24 @@ def listen(
         streams=streams,
     )
     with ExitStack() as running:
-        runner = running.enter_context(ActionRunner(table, dry_run=dry_run))
-        moments = running.enter_context(closing(follow(loaded, source, settings)))
+        dispatcher = Dispatcher(running, file.model, wake, actions, dry_run=dry_run)
+        if mqtt:
+            dispatcher.publish_to(mqtt, mqtt_password_file)
+        moments = running.enter_context(closing(follow(file, source, settings, dispatcher.check)))
         if preview:
             from lipvox.apps.listen.showing import shown
 
             moments = running.enter_context(closing(shown(moments)))
         for moment in moments:
-            for heard in moment.commands:
-                runner.submit(heard)
-                if as_json:
+            dispatcher.dispatch(moment)
+            misses = {each.heard: each for each in moment.rejected if rejected}
+            for heard in sorted([*misses, *moment.commands], key=lambda heard: heard.start):
+                if heard in misses:
+                    _print_near_miss(misses[heard], as_json)
+                elif as_json:
                     _print_json(heard)
                 else:
-                    print(
-                        f"{heard.start:.2f}",
-                        heard.label,
-                        *filter(None, [heard.speaker]),
-                        sep="\t",
-                        flush=True,
-                    )
+                    _print_line(heard, heard.label, *filter(None, [heard.speaker]))
 
 
 def camera(
@@ -213,8 +219,11 @@ def _source(
     file: Path | None, microphone: str | None, camera: str | None, *, paced: bool, insist: bool = False
 ) -> "Source":
     from lipvox.media.devices import Devices
+    from lipvox.media.pcm import Pipe
     from lipvox.media.sources import Playback
 
+    if file == Path("-"):  # `record` must check all of a pipe's takes before it files any
+        return Pipe(cast(BufferedReader, sys.stdin.buffer), live=not insist)
     if file:
         return Playback(file, paced=paced, pictures=camera is not None)
     # While sounddevice looks for a lost microphone, it sends whatever is written to descriptor 2 nowhere.
@@ -230,5 +239,19 @@ def _stop_cleanly_on_signals() -> None:
 
 
 def _print_json(heard: "Heard", **more: object) -> None:
-    now = datetime.now().astimezone().isoformat(timespec="milliseconds")
-    print_json(heard_fields(heard) | {"time": now} | more)
+    print_json(heard.as_json(stamped=True) | more)
+
+
+def _print_line(heard: "Heard", *columns: str) -> None:
+    print(f"{heard.start:.2f}", *columns, sep="\t", flush=True)
+
+
+def _print_near_miss(candidate: "Candidate", as_json: bool) -> None:
+    """Never where a script looks for a command."""
+    heard = candidate.heard
+    if as_json:
+        nothing = dict[str, object](label=None, index=None, intent=None, speaker=None, slots={}, words=[])
+        rivals = [word._asdict() for word in candidate.alternatives]
+        _print_json(heard, **nothing, best=heard.label, reason=candidate.reason, alternatives=rivals)
+    else:
+        _print_line(heard, "(no match)", f"{heard.label}: {candidate.reason}, {heard.confidence:.2f}")

@@ -4,12 +4,8 @@ import json
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from lipvox.progress import Progress, quietly
-
-if TYPE_CHECKING:
-    from lipvox.decoder.results import Heard
 
 
 def tell(message: str) -> None:
@@ -18,14 +14,6 @@ def tell(message: str) -> None:
 
 def print_json(fields: object) -> None:
     print(json.dumps(fields, ensure_ascii=False), flush=True)
-
-
-def heard_fields(heard: "Heard") -> dict[str, object]:
-    words = [
-        word._replace(start=round(word.start, 3), end=round(word.end, 3))._asdict() for word in heard.words
-    ]
-    rounded = {name: round(getattr(heard, name), 3) for name in ("start", "end", "confidence")}
-    return vars(heard) | rounded | {"words": words}
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:

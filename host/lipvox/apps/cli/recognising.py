@@ -17,7 +17,7 @@ from lipvox.apps.cli.options import (
     StreamChoice,
     StreamsOption,
 )
-from lipvox.apps.cli.output import heard_fields, print_json, print_table, progress_bars, tell
+from lipvox.apps.cli.output import print_json, print_table, progress_bars, tell
 from lipvox.storage import check_output
 from lipvox_hw.errors import LipvoxError
 
@@ -130,9 +130,11 @@ def _fields(path: str, result: "Result") -> dict[str, object]:
         "confidence": best and round(best.confidence, 3),
         "speaker": heard and heard.speaker,
         "words": [word._asdict() for word in heard.words] if heard else [],
+        "intent": heard and heard.intent,
+        "slots": heard.slots if heard else {},
         "reason": result.reason,
         "alternatives": [word._asdict() for word in result.alternatives],
-        "commands": [heard_fields(command) for command in result.commands],
+        "commands": [command.as_json() for command in result.commands],
     }
 
 

@@ -2,22 +2,24 @@
 
 import logging
 import math
-from collections.abc import Callable, Collection, Generator
+from collections.abc import Callable, Collection, Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 
+from lipvox.apps.listen.near_misses import NearMisses
 from lipvox.apps.listen.recovery import RecoveringListener
 from lipvox.apps.listen.vocabulary import Commands
 from lipvox.apps.listen.wake import WakeGate
-from lipvox.decoder.results import Heard
+from lipvox.apps.listen.watching import ModelFile, keep_old_model
+from lipvox.decoder.results import Candidate, Heard, Reason
 from lipvox.decoder.sensitivity import Sensitivity
-from lipvox.decoder.session import Listener, Status
+from lipvox.decoder.session import Session, Status
 from lipvox.frontend.encoder import AUDIO, VIDEO, Streams
-from lipvox.media.chunks import SAMPLE_RATE, Picture
+from lipvox.media.chunks import SAMPLE_RATE, Chunk, Picture, Sound
 from lipvox.media.devices import Devices
 from lipvox.media.sources import Playback, Source
 from lipvox.model.model import Model
+from lipvox.scorer.interface import Scorer
 from lipvox.storage import PathLike
 from lipvox_hw.errors import LipvoxError
 
@@ -29,6 +31,8 @@ _FACELESS_SECONDS = _MUTED_SECONDS = 2.0
 _FACE_NOTICE_SECONDS = 60.0
 _PICTURE_SECONDS = 0.5
 _CARE_SECONDS = 0.2
+#: A new model waits this long at most for a command under way to end.
+_SWITCH_SECONDS = 20.0
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,9 @@ class Moment:
     picture: Picture | None  #: the latest, unless they have stopped
     status: Callable[[], Status | None]  #: measures the listener as it is now; None while the board is lost
     awake: bool | None  #: whether a command would count; None without a wake word
+    wakings: Sequence[Heard] = ()  #: the wake word, said alone
+    rejected: Sequence[Candidate] = ()
+    model: Model | None = None  #: that is listening now
 
 
 def listen(
@@ -65,42 +72,89 @@ def listen(
 
 
 def follow(
-    model: Model, source: Source | PathLike | None = None, settings: ListenSettings | None = None
+    model: Model | ModelFile,
+    source: Source | PathLike | None = None,
+    settings: ListenSettings | None = None,
+    check: Callable[[Model], object] = lambda model: None,
 ) -> Generator[Moment, None, None]:
-    """`listen`, with all that a display needs."""
-    settings = settings or ListenSettings()
+    """`listen`, with all that a display needs.
+
+    A live source goes over to each new model in a `ModelFile`, unless `check` or the settings refuse it.
+    """
     source = source if isinstance(source, Source) else Devices() if source is None else Playback(source)
-    streams = model.front_end.usable(settings.streams)
-    _check(streams, source, settings)
-    gate = _gate(model, settings)
-    camera = _DeviceCare(source, streams, settings)
+    file, first = (model, model.model) if isinstance(model, ModelFile) else (None, model)
+    with closing(_Follower(first, source, settings or ListenSettings())) as follower:
+        with closing(source.chunks(sound=follower.hears, pictures=follower.sees)) as chunks:
+            switch_by = None
+            for chunk in chunks:
+                if file and source.live and isinstance(chunk, Sound):
+                    if file.changed():
+                        switch_by = chunk.time + _SWITCH_SECONDS
+                    if switch_by is not None and (not follower.listener.is_busy or chunk.time > switch_by):
+                        switch_by = None
+                        follower.switch(file, chunk.time, check)
+                yield follower.push(chunk)
+            yield follower.moment(follower.listener.finish(), is_last=True)
 
-    def moment(time: float, events: list[Heard]) -> Moment:
-        commands = [command for heard in events if (command := gate.admit(heard))] if gate else events
-        camera.update(time, listener.status)
-        awake = time <= gate.awake_until if gate else None
-        return Moment(time, commands, camera.picture, listener.status, awake)
 
-    start = partial(
-        Listener,
-        model,
-        sensitivity=settings.sensitivity,
-        need_lips=settings.need_lips,
-        streams=settings.streams,
-    )
-    pictures = VIDEO in streams or settings.pictures
-    with (
-        closing(RecoveringListener(settings.board, start, patient=source.live)) as listener,
-        closing(source.chunks(sound=AUDIO in streams, pictures=pictures)) as chunks,
-    ):
-        time = 0.0
-        for chunk in chunks:
-            if isinstance(chunk, Picture):
-                camera.picture = chunk
+class _Follower:
+    def __init__(self, model: Model, source: Source, settings: ListenSettings) -> None:
+        self._model, self._source, self._settings, self._time = model, source, settings, 0.0
+        streams = model.front_end.usable(settings.streams)
+        _check(streams, source, settings)
+        self.hears, self.sees = AUDIO in streams, VIDEO in streams or settings.pictures
+        self._gate, self._camera = _gate(model, settings), _DeviceCare(source, streams, settings)
+        self.listener = RecoveringListener(settings.board, self._starter(model), patient=source.live)
+        self.close, self._misses = self.listener.close, NearMisses()
+
+    def push(self, chunk: Chunk) -> Moment:
+        if isinstance(chunk, Picture):
+            self._camera.picture = chunk
+        else:
+            self._time = chunk.time + len(chunk.samples) / SAMPLE_RATE
+        return self.moment(self.listener.push(chunk))
+
+    def moment(self, candidates: list[Candidate], *, is_last: bool = False) -> Moment:
+        gate, status = self._gate, self.listener.status
+        commands, wakings, rejected = [], [], []
+        for candidate in candidates:
+            self._misses.add(candidate)
+            if not candidate.accepted:
+                continue
+            if command := gate.admit(candidate.heard) if gate else candidate.heard:
+                commands.append(command)
+            elif gate and candidate.heard.label == gate.word:
+                wakings.append(candidate.heard)
             else:
-                time = chunk.time + len(chunk.samples) / SAMPLE_RATE
-            yield moment(time, listener.push(chunk))
-        yield moment(time, listener.finish())
+                rejected.append(replace(candidate, reason=Reason.ASLEEP))
+        rejected += self._misses.due(math.inf if is_last else self._time)
+        self._camera.update(self._time, status)
+        awake = self._time <= gate.awake_until if gate else None
+        return Moment(
+            self._time, commands, self._camera.picture, status, awake, wakings, rejected, self._model
+        )
+
+    def switch(self, file: ModelFile, time: float, check: Callable[[Model], object]) -> None:
+        model, settings = file.model, self._settings
+        try:
+            streams = model.front_end.usable(settings.streams)
+            _check(streams, self._source, settings)
+            if (AUDIO in streams) != self.hears:
+                raise LipvoxError("the new one needs other devices; start lipvox again")
+            gate = _gate(model, settings)
+            check(model)
+            self.listener.switch(self._starter(model), time)
+        except LipvoxError as fault:
+            return keep_old_model(fault)
+        if gate and self._gate:
+            gate.awake_until = self._gate.awake_until
+        self._model, self._gate = model, gate
+        blind = VIDEO in streams and not self.sees and self._source.has_pictures
+        log.info("%s: listening with the new model%s", file.path, "; start again to read lips" * blind)
+
+    def _starter(self, model: Model) -> Callable[[Scorer], Session]:
+        settings = self._settings
+        return lambda board: Session(model, board, settings.sensitivity, settings.need_lips, settings.streams)
 
 
 def _check(streams: Streams, source: Source, settings: ListenSettings) -> None:

@@ -4,12 +4,13 @@ import logging
 from collections.abc import Callable
 from dataclasses import replace
 
-from lipvox.decoder.results import Heard
-from lipvox.decoder.session import Listener, Status
+from lipvox.decoder.results import Candidate, Heard
+from lipvox.decoder.session import Session, Status
 from lipvox.media.capture import RETRY_SECONDS
 from lipvox.media.chunks import Chunk, Sound
 from lipvox.scorer.interface import BoardLost, Scorer
 from lipvox.scorer.opening import board_opener
+from lipvox_hw.errors import LipvoxError
 
 log = logging.getLogger(__name__)
 
@@ -20,28 +21,45 @@ class RecoveringListener:
     Unless it is `patient`, as for a file, of which no part may be skipped, `BoardLost` is raised.
     """
 
-    def __init__(self, board: str, start: Callable[[Scorer], Listener], *, patient: bool) -> None:
+    def __init__(self, board: str, start: Callable[[Scorer], Session], *, patient: bool) -> None:
         self._open, self._start, self._patient = board_opener(board), start, patient
         self._board: Scorer | None = None
-        self._listener: Listener | None = None
+        self._session: Session | None = None
         self._began = self._retry_at = 0.0
         self._connect()
 
     def status(self) -> Status | None:
-        return self._listener.status if self._listener else None
+        return self._session.status if self._session else None
 
-    def push(self, chunk: Chunk) -> list[Heard]:
-        was_listening = self._listener is not None
+    @property
+    def is_busy(self) -> bool:
+        """Whether this is no time to `switch`."""
+        return not self._session or self._session.is_busy
+
+    def switch(self, start: Callable[[Scorer], Session], time: float) -> None:
+        """Go on with another session from the sound at `time`. If that is refused, the old kind goes on."""
+        before, self._start, self._began = self._start, start, time
         try:
-            if not self._listener and isinstance(chunk, Sound) and chunk.time >= self._retry_at:
+            self._session = start(self._board) if self._board else None
+        except BoardLost:
+            self.close()
+        except LipvoxError:
+            if self._start is not before:
+                self.switch(before, time)  # the board may hold half of the refused model
+            raise
+
+    def push(self, chunk: Chunk) -> list[Candidate]:
+        was_listening = self._session is not None
+        try:
+            if not self._session and isinstance(chunk, Sound) and chunk.time >= self._retry_at:
                 self._began = chunk.time
                 self._connect()
                 log.warning("the board is back")
-            if not self._listener:
+            if not self._session:
                 return []
             if not self._began:
-                return self._listener.push(chunk)
-            return self._shifted(self._listener.push(replace(chunk, time=chunk.time - self._began)))
+                return self._session.push(chunk)
+            return self._shifted(self._session.push(replace(chunk, time=chunk.time - self._began)))
         except BoardLost as fault:
             if not self._patient:
                 raise
@@ -51,30 +69,26 @@ class RecoveringListener:
             self._retry_at = chunk.time + RETRY_SECONDS
             return []
 
-    def finish(self) -> list[Heard]:
-        return self._shifted(self._listener.finish()) if self._listener else []
+    def finish(self) -> list[Candidate]:
+        return self._shifted(self._session.finish()) if self._session else []
 
     def close(self) -> None:
         if self._board:
             self._board.close()
-        self._board = self._listener = None
+        self._board = self._session = None
 
     def _connect(self) -> None:
         self._board = self._open()
         try:
-            self._listener = self._start(self._board)
+            self._session = self._start(self._board)
         except BaseException:
             self.close()
             raise
 
-    def _shifted(self, events: list[Heard]) -> list[Heard]:
-        by = self._began
-        return [
-            replace(
-                heard,
-                start=heard.start + by,
-                end=heard.end + by,
-                words=tuple(word._replace(start=word.start + by, end=word.end + by) for word in heard.words),
-            )
-            for heard in events
-        ]
+    def _shifted(self, candidates: list[Candidate]) -> list[Candidate]:
+        return [replace(each, heard=_later(each.heard, self._began)) for each in candidates]
+
+
+def _later(heard: Heard, by: float) -> Heard:
+    words = tuple(word._replace(start=word.start + by, end=word.end + by) for word in heard.words)
+    return replace(heard, start=heard.start + by, end=heard.end + by, words=words)

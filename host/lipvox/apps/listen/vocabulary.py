@@ -20,8 +20,9 @@ class Commands:
 
     def __init__(self, model: "Model", wake: str | None = None) -> None:
         self.labels, self.speakers = model.labels, model.speakers
-        self._has_grammar = model.grammar is not None
+        self.has_grammar = model.grammar is not None
         graph = model.grammar or WordGraph.one_of(model.labels)  # free sentences come one word at a time
+        self.tags = graph.tags
         self._finals, known = graph.finals, set(model.labels)
         self._arcs: dict[int, list[tuple[str, int]]] = defaultdict(list)
         for source, target, word in graph.arcs:
@@ -35,9 +36,13 @@ class Commands:
             raise LipvoxError(f"--wake: {wake!r} is the model's only word, so no command could follow it")
 
     def __contains__(self, label: str) -> bool:
-        if self._has_grammar and self.wake and self._ends(f"{self.wake} {label}") & self._finals:
+        if self.has_grammar and self.wake and self._ends(f"{self.wake} {label}") & self._finals:
             return True
-        return not self._loses_its_start(label) and bool(self._ends(label) & self._finals)
+        return not self._loses_its_start(label) and self.is_whole(label)
+
+    def is_whole(self, label: str) -> bool:
+        """Whether it is heard when it is said alone."""
+        return bool(self._ends(label) & self._finals)
 
     def named(self, text: str, where: str) -> str:
         """The command that `text` spells."""
@@ -49,7 +54,7 @@ class Commands:
         raise self._refusal(label, where, "the grammar has no whole sentence")
 
     def _loses_its_start(self, label: str) -> bool:
-        is_sentence = self._has_grammar and label not in self.labels
+        is_sentence = self.has_grammar and label not in self.labels
         return label == self.wake or bool(self.wake and is_sentence and label.startswith(f"{self.wake} "))
 
     def _ends(self, text: str) -> set[int]:
@@ -64,11 +69,11 @@ class Commands:
 
     def _refusal(self, text: str, where: str, lack: str) -> LipvoxError:
         parts = {part for label in self.labels for part in label.split()}
-        if self._has_grammar and parts.issuperset(text.split()):
+        if self.has_grammar and parts.issuperset(text.split()):
             return LipvoxError(f"{where}: {lack} {text!r}, so it can never be heard")
         if " " in text and set(self.labels).issuperset(text.split()):
             return LipvoxError(f"{where}: {text!r} is heard one word at a time; train with --grammar")
-        word = next(word for word in text.split() if word not in parts) if self._has_grammar else text
+        word = next(word for word in text.split() if word not in parts) if self.has_grammar else text
         return LipvoxError(f"{where}: the model has no word {word!r}; {_hint(word, self.labels)}")
 
 

@@ -13,16 +13,16 @@ class WakeGate:
     def __init__(
         self, word: str, seconds: float, indices: Mapping[str, int], exempt: Collection[str] = ()
     ) -> None:
-        self.awake_until = -math.inf
-        self._word, self._seconds, self._indices, self._exempt = word, seconds, indices, exempt
+        self.word, self.awake_until = word, -math.inf
+        self._seconds, self._indices, self._exempt = seconds, indices, exempt
 
     def admit(self, heard: Heard) -> Heard | None:
         """The command, if it counts. A sentence may begin with the wake word, which is then taken off."""
-        if heard.label == self._word:
+        if heard.label == self.word:
             self.awake_until = heard.end + self._seconds
             return None
         said = [word.label for word in heard.words]
-        taken = next((count for count in range(1, len(said)) if " ".join(said[:count]) == self._word), 0)
+        taken = next((count for count in range(1, len(said)) if " ".join(said[:count]) == self.word), 0)
         if taken:
             rest, index = heard.words[taken:], self._indices[said[taken]]
             heard = replace(heard, label=" ".join(said[taken:]), index=index, start=rest[0].start, words=rest)

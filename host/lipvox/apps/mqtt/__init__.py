@@ -1,0 +1,1 @@
+"""Commands over MQTT, as one event entity of Home Assistant."""
