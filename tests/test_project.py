@@ -60,7 +60,7 @@ def modules_after(*arguments):
 
 def test_commands_import_only_what_they_use(talker_model, tmp_path):
     say("stop").write(tmp_path / "stop.wav")
-    heavy = {"scipy", "sklearn", "cv2", "amaranth", "matplotlib"}
+    heavy = {"scipy", "sklearn", "cv2", "amaranth", "matplotlib", "aiohttp", "paho", "wyoming"}
     assert not modules_after("--help") & {*heavy, "numpy", "av"}
     assert modules_after("recognise", talker_model, tmp_path / "stop.wav") & {*heavy, "av"} == {"av"}
 

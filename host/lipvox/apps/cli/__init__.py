@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from lipvox.apps.cli import hardware, inspecting, live, recognising, teaching
+from lipvox.apps.cli import hardware, inspecting, live, recognising, serving, teaching
 from lipvox.apps.cli.output import tell
 from lipvox_hw.errors import LipvoxError
 
@@ -32,6 +32,7 @@ for command in (
     live.listen,
     live.camera,
     live.devices,
+    serving.wyoming,
     hardware.build,
     hardware.flash,
     hardware.export,

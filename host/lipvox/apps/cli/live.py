@@ -56,7 +56,7 @@ def record(
     """Record takes of your words. Run it again to resume."""
     from lipvox.apps.record import display, recording
 
-    _stop_cleanly_on_signals()
+    stop_cleanly_on_signals()
     source = _source(input_file, microphone, None if no_camera else camera, paced=preview, insist=True)
     with closing(recording.record(folder, words, source, takes)) as events:
         for saved in display.prompted(events, takes, window=preview):
@@ -102,7 +102,7 @@ def listen(
         raise typer.BadParameter("--dry-run needs --actions, and would not hold back --mqtt")
     if mqtt_password_file and not mqtt:
         raise typer.BadParameter("--mqtt-password-file needs --mqtt")
-    _stop_cleanly_on_signals()
+    stop_cleanly_on_signals()
     file = ModelFile(model)
     source = _source(input_file, microphone, None if no_camera else camera, paced=preview)
     settings = ListenSettings(
@@ -174,7 +174,7 @@ def camera(
     from lipvox.decoder.sensitivity import Sensitivity
     from lipvox.model.model import Model
 
-    _stop_cleanly_on_signals()
+    stop_cleanly_on_signals()
     loaded = Model.load(model)
     moves = assign_moves(Commands(loaded, wake), move or [])
     if preview is None:
@@ -231,7 +231,7 @@ def _source(
     return Devices(microphone, camera, insist=insist)
 
 
-def _stop_cleanly_on_signals() -> None:
+def stop_cleanly_on_signals() -> None:
     """A service manager's stop and a closed terminal must halt a moving camera as Ctrl-C does."""
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
