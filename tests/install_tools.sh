@@ -4,7 +4,7 @@ set -eu
 
 if command -v apt-get >/dev/null; then
     packages="g++ iverilog libasound2-plugins libgl1 libglib2.0-0 libportaudio2 libsm6 libxext6 mosquitto
-        mosquitto-clients pulseaudio pulseaudio-utils systemd xvfb"
+        mosquitto-clients pulseaudio pulseaudio-utils systemd verilator xvfb"
     # shellcheck disable=SC2086
     if apt-get install --simulate --no-upgrade $packages >/dev/null 2>&1 &&
         ! apt-get install --simulate --no-upgrade $packages | grep -q '^Inst'; then
@@ -19,5 +19,5 @@ elif ! command -v iverilog >/dev/null; then
         echo "install Icarus Verilog, then run this again" >&2
         exit 1
     fi
-    brew install icarus-verilog mosquitto
+    brew install icarus-verilog mosquitto verilator
 fi

@@ -88,7 +88,7 @@ def test_the_icebreaker_builds_with_no_tool_on_the_path(tmp_path):
 
 
 def test_missed_timing_fails_and_leaves_no_bitstream(tmp_path, old_bitstream, monkeypatch):
-    monkeypatch.setattr(build, "Top", SmallTop)
+    monkeypatch.setattr("lipvox_hw.boards.board.Top", SmallTop)
     with pytest.raises(
         LipvoxError, match=r"reached \d+\.\d MHz and its clock is 198 MHz: build with `--clock"
     ):
@@ -97,7 +97,7 @@ def test_missed_timing_fails_and_leaves_no_bitstream(tmp_path, old_bitstream, mo
 
 
 def test_a_driver_conflict_fails_the_build(tmp_path, monkeypatch):
-    monkeypatch.setattr(build, "Top", SmallTop)
+    monkeypatch.setattr("lipvox_hw.boards.board.Top", SmallTop)
     monkeypatch.setattr(SmallTop, "conflicting", True)
     with pytest.raises(LipvoxError, match="yosys miscompiled the design"):
         build.build("icebreaker", tmp_path)
@@ -198,7 +198,7 @@ class MultiplierTop(Top):
 
 
 def test_a_multipliers_paths_need_the_slack_that_nextpnr_leaves_out(tmp_path, monkeypatch):
-    monkeypatch.setattr(build, "Top", MultiplierTop)
+    monkeypatch.setattr("lipvox_hw.boards.board.Top", MultiplierTop)
     report = build.build("icebreaker", tmp_path, clock_mhz=48)
     [clock] = json.loads((tmp_path / "icebreaker/route.json").read_text())["fmax"].values()
     assert 1000 / report.reached_mhz - 1000 / clock["achieved"] == pytest.approx(1.92 - 0.1, abs=0.02)

@@ -2,15 +2,20 @@
 
 import os
 import sys
+from contextlib import nullcontext
 
 import pytest
 from serial.tools import list_ports
 from serial.tools.list_ports_common import ListPortInfo
 
+from alone_rigs import two_word_model as two_word_model
+from lipvox.alone.conversion import flash_model
+from lipvox.alone.flashing import flash_alone
 from lipvox.scorer import flashing
 from lipvox_hw.boards.flash import bridges, flash
 from lipvox_hw.boards.known import board_named
 from lipvox_hw.errors import LipvoxError
+from lipvox_sim.alone.virtual_board import VirtualPort
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the loader's stand-in is a shell script")
 
@@ -120,3 +125,25 @@ def test_the_board_is_asked_who_it_is(tmp_path, arguments, plugged, monkeypatch)
     plugged[:] = ft2232h("loop://")
     with pytest.raises(LipvoxError, match="after flashing: nothing on loop:// answers"):
         flashing.flash_and_confirm("icebreaker", tmp_path)
+
+
+@pytest.mark.parametrize("holds", [True, False])
+def test_a_board_alone_gets_its_model_and_is_asked_for_it(
+    tmp_path, arguments, plugged, two_word_model, monkeypatch, holds
+):
+    held = flash_model(two_word_model)
+    plugged += ft2232h("ours")
+    monkeypatch.setattr(flashing, "_START_SECONDS", 0)
+    monkeypatch.setattr(
+        "lipvox.alone.flashing.open_port", lambda _: VirtualPort(held.packed() if holds else b"")
+    )
+    with pytest.raises(LipvoxError, match="run `lipvox build icebreaker --alone` first"):
+        flash_alone("icebreaker", tmp_path, held)
+    (tmp_path / "icebreaker").rename(tmp_path / "icebreaker-alone")
+    with (
+        nullcontext()
+        if holds
+        else pytest.raises(LipvoxError, match="after flashing: the board holds no model")
+    ):
+        assert flash_alone("icebreaker", tmp_path, held) == "ours"
+    assert f"--write-flash --verify --offset {0x300000} " in arguments.read_text()

@@ -6,10 +6,10 @@ from amaranth.lib.wiring import In, Out
 
 
 class Multiplier(wiring.Component):
-    """`product` is `a * b` of `latency` cycles ago, 2 or 3. Unsigned, at most 16 bits each."""
+    """`product` is `a * b` of `latency` cycles ago, 2 or 3. At most 16 bits each; if `signed`, just 16."""
 
-    def __init__(self, a_bits: int, b_bits: int, *, latency: int) -> None:
-        self.latency = latency
+    def __init__(self, a_bits: int, b_bits: int, *, latency: int, signed: bool = False) -> None:
+        self.latency, self.signed = latency, signed
         super().__init__({"a": In(a_bits), "b": In(b_bits), "product": Out(a_bits + b_bits)})
 
     def elaborate(self, platform: object) -> Module:
@@ -17,7 +17,8 @@ class Multiplier(wiring.Component):
             return platform.get_multiplier(self)
         m = Module()
         a, b, product = (Signal.like(port, reset_less=True) for port in (self.a, self.b, self.product))
-        m.d.sync += [a.eq(self.a), b.eq(self.b), product.eq(a * b)]
+        exact = a.as_signed() * b.as_signed() if self.signed else a * b
+        m.d.sync += [a.eq(self.a), b.eq(self.b), product.eq(exact)]
         m.d["comb" if self.latency == 2 else "sync"] += self.product.eq(product)
         return m
 
@@ -28,23 +29,22 @@ class SinglePortRam(wiring.Component):
     `read_data` is defined only in the cycle after a read.
     """
 
-    select: In(1)
-    address: In(14)
-    write: In(4)
-    write_data: In(32)
-    read_data: Out(32)
+    #: As its user sees them.
+    PORTS = wiring.Signature(
+        {"select": Out(1), "address": Out(14), "write": Out(4), "write_data": Out(32), "read_data": In(32)}
+    )
 
     def __init__(self, depth: int) -> None:
         if depth > 2**14:
             raise ValueError(f"a single-port RAM holds at most {2**14} words, not {depth}")
-        self._depth = depth
-        super().__init__()
+        self.depth = depth
+        super().__init__(self.PORTS.flip())
 
     def elaborate(self, platform: object) -> Module:
         if hasattr(platform, "get_single_port_ram"):
             return platform.get_single_port_ram(self)
         m = Module()
-        m.submodules.words = words = memory.Memory(shape=32, depth=self._depth, init=[])
+        m.submodules.words = words = memory.Memory(shape=32, depth=self.depth, init=[])
         writer, reader = words.write_port(granularity=8), words.read_port()
         was_read = Signal()
         m.d.sync += was_read.eq(self.select & (self.write == 0))

@@ -10,6 +10,7 @@ from lipvox.frontend.encoder import FrontEnd, Streams
 from lipvox.frontend.spectrum import HOP
 from lipvox.language.graph import WordGraph
 from lipvox.model import schema
+from lipvox.model.board_rule import BoardRule
 from lipvox.model.file import reading_document, write_document
 from lipvox.model.graph import DecodingGraph, decoding_graph
 from lipvox.model.linear_rule import LinearRule
@@ -38,6 +39,7 @@ class Model:
     rule: LinearRule = field(default_factory=LinearRule)
     numbered: tuple[str, ...] = ()  #: the labels that were given an index before, removed ones too
     accuracy: float | None = None  #: cross-validated; None with one take a word
+    board_rule: BoardRule | None = None
     report: Report = field(default_factory=Report)  #: of the `train` or `add` that made it; it is not saved
 
     @staticmethod

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lipvox.alone.network import alone_rows
 from lipvox.frontend.encoder import FrontEnd
 from lipvox.language.graph import WordGraph
 from lipvox.model.model import Model
@@ -14,13 +15,16 @@ from lipvox.training.distance_learner import BACKGROUND_CENTRES
 from lipvox.training.options import MOST_CENTRES, Options
 from lipvox.training.presets import Preset
 from lipvox.training.vocabulary import FEWEST_STATES, Vocabulary
-from lipvox_hw.contract.network import Move
+from lipvox_hw.alone.numbers import SIZES as ALONE_SIZES
+from lipvox_hw.contract.network import Centres, Move
 from lipvox_hw.contract.numbers import BOARD_BAND
 from lipvox_hw.contract.sizes import SIZES
 from lipvox_hw.errors import LipvoxError
 
 #: Unasked, words are not cut below this many states to suit a smaller board.
 _GOOD_STATES = 10
+#: Up to so many words give up some centres, so that the smallest board can run them by itself.
+_ALONE_WORDS = 100
 
 
 def supported_centres(takes_a_word: float) -> int:
@@ -52,7 +56,8 @@ def sized(
 
     for board in [options.fit] if options.fit else SIZES:
         for trial in candidates(FEWEST_STATES if options.fit else _GOOD_STATES):
-            if _blank_model(vocabulary_for(trial), trial, system, grammar).fits(board):
+            model = _blank_model(vocabulary_for(trial), trial, system, grammar)
+            if model.fits(board) and (board != ALONE_SIZES.name or options.centres or _leaves_rows(model)):
                 return trial
     if options.fit:
         raise LipvoxError(
@@ -60,6 +65,12 @@ def sized(
             "use fewer words, states or centres, a band of 1, or a larger board"
         )
     return settings
+
+
+def _leaves_rows(model: Model) -> bool:
+    """Whether the board also holds it when it listens by itself, if it is a model for that."""
+    is_for_that = isinstance(model.background, Centres) and not model.hears_sentences
+    return not is_for_that or len(model.words) > _ALONE_WORDS or alone_rows(model) <= ALONE_SIZES.rows
 
 
 def _blank_model(

@@ -6,13 +6,12 @@ from importlib import resources
 from pathlib import Path
 from typing import Any, ClassVar
 
-from amaranth import Module, Value
+from amaranth import Elaboratable, Module, Value
 
+from lipvox_hw.boards.top import Top
 from lipvox_hw.contract.protocol import BAUD, MIN_CLOCKS_PER_BIT
 from lipvox_hw.contract.sizes import CoreSizes
 from lipvox_hw.errors import LipvoxError
-
-SLOWEST_MHZ = MIN_CLOCKS_PER_BIT * BAUD / 1e6
 
 
 class Board(ABC):
@@ -34,6 +33,8 @@ class Board(ABC):
     loader_heeds_serial: ClassVar[bool] = True  #: openFPGALoader does for JTAG, but not for SPI
     windows_loader: ClassVar[str | None] = None  #: the command that Windows needs in place of openFPGALoader
     seeds: ClassVar[tuple[int, ...]]  #: placements to try, until one meets timing
+    variant: ClassVar[str] = ""  #: ends the name of its build's folder
+    slowest_mhz: ClassVar[float] = MIN_CLOCKS_PER_BIT * BAUD / 1e6
     leds: ClassVar[tuple[str, ...]]  #: which field of the link's status each LED shows
 
     def __init__(self, clock_mhz: float | None = None) -> None:
@@ -44,13 +45,16 @@ class Board(ABC):
         wanted_hz = 1e6 * (float(usual[1]) if clock_mhz is None else clock_mhz)
         #: What the PLL really makes: the highest frequency that it can, up to the one asked for.
         self.clock_hz = max((hz for hz in self.pll_settings() if hz <= wanted_hz + 1), default=0)
-        if self.clock_hz < 1e6 * SLOWEST_MHZ:
+        if self.clock_hz < 1e6 * self.slowest_mhz:
             raise LipvoxError(
                 f"a clock of {wanted_hz / 1e6:g} MHz is too slow for the link: "
-                f"choose {SLOWEST_MHZ:g} MHz or more"
+                f"choose {self.slowest_mhz:g} MHz or more"
             )
         before, after = self.clock_constraints[: usual.start(1)], self.clock_constraints[usual.end(1) :]
         self.clock_constraints = f"{before}{self.clock_hz / 1e6:g}{after}"
+
+    def top(self) -> Elaboratable:
+        return Top()
 
     def constraints(self, kind: str) -> str:
         name = f"{self.sizes.name}_{kind}{self.constraint_suffix}"

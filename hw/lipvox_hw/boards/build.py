@@ -7,9 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from lipvox_hw.boards.board import SLOWEST_MHZ
 from lipvox_hw.boards.known import board_named
-from lipvox_hw.boards.top import Top
 from lipvox_hw.errors import LipvoxError
 from lipvox_hw.toolchain import UNCHECKED_MEMORIES, require_tool, run_tool
 
@@ -40,12 +38,12 @@ class BuildReport:
 
 
 def bitstream_path(board: Any, output: Path) -> Path:
-    return output / board.sizes.name / f"lipvox{board.bitstream_suffix}"
+    return output / f"{board.sizes.name}{board.variant}" / f"lipvox{board.bitstream_suffix}"
 
 
-def build(name: str, output: Path, *, clock_mhz: float | None = None) -> BuildReport:
+def build(name: str, output: Path, *, clock_mhz: float | None = None, alone: bool = False) -> BuildReport:
     """Build in ``output/name``. A build that fails leaves no bitstream there, not even an older one."""
-    board = board_named(name, clock_mhz)
+    board = board_named(name, clock_mhz, alone=alone)
     require_tool(board.router)
     bitstream = bitstream_path(board, output)
     folder = bitstream.parent
@@ -67,9 +65,10 @@ def build(name: str, output: Path, *, clock_mhz: float | None = None) -> BuildRe
         best = max(best, reached)
         if best < _HOPELESS * board.clock_hz / 1e6:
             break
+    slower = "" if alone else f"build with `--clock {max(int(best) - 2, board.slowest_mhz):g}`, or "
     raise LipvoxError(
         f"the {name} design reached {best:.1f} MHz and its clock is {board.clock_hz / 1e6:g} MHz: "
-        f"build with `--clock {max(int(best) - 2, SLOWEST_MHZ):g}`, or see {folder / 'route.log'}"
+        f"{slower}see {folder / 'route.log'}"
     )
 
 
@@ -87,7 +86,7 @@ def write_netlist(board: Any, folder: Path) -> Path:
 def write_sources(board: Any, folder: Path) -> list[str]:
     """Write the board's design and constraints, and return the names of the RTLIL files."""
     files = board.prepare(
-        Top(), "top", emit_src=False, **{board.constraint_option: board.clock_constraints}
+        board.top(), "top", emit_src=False, **{board.constraint_option: board.clock_constraints}
     ).files
     sources = [name for name in files if name.endswith(".il")]
     for name in *sources, f"top{board.constraint_suffix}":

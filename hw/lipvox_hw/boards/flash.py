@@ -27,28 +27,34 @@ class Bridge(NamedTuple):
     product: str
 
 
-def flash(name: str, output: Path, *, port: str | None = None) -> Bridge:
+def flash(name: str, output: Path, *, port: str | None = None, alone: bool = False) -> Bridge:
     """Write the bitstream that `build` left in `output`, and return the bridge that it went through.
 
     `port` names the board's serial port, for when USB does not tell which device it is.
     """
-    board = board_named(name)
+    board = board_named(name, alone=alone)
     bitstream = bitstream_path(board, output)
     if not bitstream.is_file():
-        raise LipvoxError(f"there is no {bitstream}: run `lipvox build {name}` first")
+        raise LipvoxError(f"there is no {bitstream}: run `lipvox build {name}{' --alone' * alone}` first")
+    return write_flash(board, bitstream, port)
+
+
+def write_flash(board: Board, file: Path, port: str | None, address: int = 0) -> Bridge:
+    name = board.sizes.name
     if sys.platform == "win32" and board.windows_loader:
         raise LipvoxError(
             f"on Windows {_LOADER} needs a driver that removes the {name}'s COM port: "
-            f"run `{board.windows_loader} {bitstream}` instead"
+            f"run `{board.windows_loader} {file}` instead"
         )
     loader = shutil.which(_LOADER)
     if loader is None:
         raise LipvoxError(f"{_LOADER} is not on the PATH: install your system's package `openfpgaloader`")
     bridge = _chosen_bridge(board, port)
     options = ["--board", board.loader_name, "--write-flash", "--verify"]
+    options += ["--offset", str(address)] if address else []
     options += ["--ftdi-serial", bridge.serial_number] if bridge.serial_number else []
     done = subprocess.run(
-        [loader, *options, bitstream.absolute()],
+        [loader, *options, file.absolute()],
         stdout=sys.__stderr__,
         stderr=subprocess.PIPE,
         text=True,

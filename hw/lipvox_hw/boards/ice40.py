@@ -106,6 +106,7 @@ class UltraPlusBoard(Board, LatticeICE40Platform):
             "SB_MAC16",
             **dict.fromkeys(("p_A_REG", "p_B_REG", "p_PIPELINE_16x16_MULT_REG2"), Const(1, 1)),
             **dict.fromkeys(middle, Const(multiplier.latency - 2, 1)),
+            **dict.fromkeys(("p_A_SIGNED", "p_B_SIGNED") * multiplier.signed, Const(1, 1)),
             **dict.fromkeys(("p_TOPOUTPUT_SELECT", "p_BOTOUTPUT_SELECT"), Const(3, 2)),
             **dict.fromkeys(("i_C", "i_D"), Const(0, 16)),
             **{f"i_{name}": Const(0, 1) for name in _MAC_UNUSED_INPUTS.split()},

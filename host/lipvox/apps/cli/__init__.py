@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from lipvox.apps.cli import hardware, inspecting, live, recognising, serving, teaching
+from lipvox.apps.cli import alone, hardware, inspecting, live, recognising, serving, teaching
 from lipvox.apps.cli.output import tell
 from lipvox_hw.errors import LipvoxError
 
@@ -36,6 +36,7 @@ for command in (
     hardware.build,
     hardware.flash,
     hardware.export,
+    alone.selftest,
 ):
     app.command()(command)
 app.command("recognize", hidden=True)(recognising.recognise)

@@ -10,13 +10,17 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
+from lipvox.apps.cli.alone import AloneOption, follow_alone
 from lipvox.apps.cli.options import (
     BoardOption,
+    InputOption,
     JsonOption,
     ModelArgument,
     SensitivityOption,
     StreamChoice,
     StreamsOption,
+    WakeOption,
+    WakeSecondsOption,
 )
 from lipvox.apps.cli.output import print_json
 
@@ -24,20 +28,12 @@ if TYPE_CHECKING:
     from lipvox.decoder.results import Candidate, Heard
     from lipvox.media.sources import Source
 
-InputOption = Annotated[
-    Path | None,
-    typer.Option("--input", metavar="FILE", help="Take a recording in place of the devices; - is a pipe."),
-]
 MicrophoneOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="A number or part of a name, as `devices` lists them.")
 ]
 CameraOption = Annotated[str, typer.Option(metavar="NAME", help="A number, a device or a stream's URL.")]
 NoCameraOption = Annotated[bool, typer.Option("--no-camera", help="Leave the camera off.")]
 PreviewOption = Annotated[bool, typer.Option(help="Show the picture, lips, level and words in a window.")]
-WakeOption = Annotated[
-    str | None, typer.Option(metavar="WORD", help="Count a command only just after this word.")
-]
-WakeSecondsOption = Annotated[float, typer.Option(min=0, help="How soon after the wake word it must start.")]
 NeedLipsOption = Annotated[
     bool, typer.Option("--need-lips", help="Count a command only from a visibly speaking mouth.")
 ]
@@ -52,12 +48,24 @@ def record(
     camera: CameraOption = "0",
     no_camera: NoCameraOption = False,
     preview: PreviewOption = False,
+    board: Annotated[
+        str | None,
+        typer.Option("--board", metavar="BOARD", help="The port of `--microphone board`. [default: auto]"),
+    ] = None,
 ) -> None:
     """Record takes of your words. Run it again to resume."""
     from lipvox.apps.record import display, recording
 
     stop_cleanly_on_signals()
-    source = _source(input_file, microphone, None if no_camera else camera, paced=preview, insist=True)
+    if microphone == "board":
+        from lipvox.alone.microphone import BoardMicrophone
+
+        played = _source(input_file, None, None, paced=False) if input_file else None
+        source: Source = BoardMicrophone(board or "auto", played)
+    elif board:
+        raise typer.BadParameter("--board needs --microphone board")
+    else:
+        source = _source(input_file, microphone, None if no_camera else camera, paced=preview, insist=True)
     with closing(recording.record(folder, words, source, takes)) as events:
         for saved in display.prompted(events, takes, window=preview):
             typer.echo(saved.path)
@@ -66,6 +74,7 @@ def record(
 def listen(
     model: ModelArgument,
     board: BoardOption = "cpu",
+    alone: AloneOption = False,
     input_file: InputOption = None,
     microphone: MicrophoneOption = None,
     camera: CameraOption = "0",
@@ -102,9 +111,11 @@ def listen(
         raise typer.BadParameter("--dry-run needs --actions, and would not hold back --mqtt")
     if mqtt_password_file and not mqtt:
         raise typer.BadParameter("--mqtt-password-file needs --mqtt")
+    if alone and (need_lips or rest_camera or preview or rejected or streams == StreamChoice.video):
+        raise typer.BadParameter("--alone gives commands by sound, without lips, preview or near misses")
     stop_cleanly_on_signals()
     file = ModelFile(model)
-    source = _source(input_file, microphone, None if no_camera else camera, paced=preview)
+    source = _source(input_file, microphone, None if no_camera or alone else camera, paced=preview)
     settings = ListenSettings(
         board,
         Sensitivity.parse(sensitivity),
@@ -119,7 +130,13 @@ def listen(
         dispatcher = Dispatcher(running, file.model, wake, actions, dry_run=dry_run)
         if mqtt:
             dispatcher.publish_to(mqtt, mqtt_password_file)
-        moments = running.enter_context(closing(follow(file, source, settings, dispatcher.check)))
+        if alone:
+            moments = follow_alone(
+                file.model, source if input_file or microphone or board == "cpu" else None, settings
+            )
+        else:
+            moments = follow(file, source, settings, dispatcher.check)
+        running.enter_context(closing(moments))
         if preview:
             from lipvox.apps.listen.showing import shown
 

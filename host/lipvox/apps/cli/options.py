@@ -32,3 +32,11 @@ SensitivityOption = Annotated[
         help="Higher accepts more; 1 rejects nothing. For all words or one; may be repeated. [default: 0.5]",
     ),
 ]
+InputOption = Annotated[
+    Path | None,
+    typer.Option("--input", metavar="FILE", help="Take a recording in place of the devices; - is a pipe."),
+]
+WakeOption = Annotated[
+    str | None, typer.Option(metavar="WORD", help="Count a command only just after this word.")
+]
+WakeSecondsOption = Annotated[float, typer.Option(min=0, help="How soon after the wake word it must start.")]

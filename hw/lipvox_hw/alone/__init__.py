@@ -1,0 +1,1 @@
+"""A board that listens by itself. See docs/alone.md."""

@@ -1,0 +1,1 @@
+"""A board alone, twice: its twin in NumPy, and its gateware compiled."""
