@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from lipvox.data.takes import Take
@@ -30,13 +30,15 @@ _NAMED = re.compile(r"(?P<word>\D+?)(?:[ _-]*\(?\d{1,3}\)?)?")
 _LAYOUT = "give each word a sub-folder of sound or video files"
 
 
-def read_folder(folder: Path, *, loose_files: bool = True) -> list[Take]:
+def read_folder(
+    folder: Path, *, loose_files: bool = True, warn: Callable[..., None] = log.warning
+) -> list[Take]:
     """The takes whose word is plain. Any other recordings are named."""
     takes, unclear = [], []
     for entry in filter(Path.is_dir, _entries(folder)):
         filled = dict(_filled(entry, _DEEPEST))
         if not filled:
-            log.warning("%s: holds no sound or video files, so it is not a word", entry)
+            warn("%s: holds no sound or video files, so it is not a word", entry)
         for place, files in filled.items():
             names = place.relative_to(folder).parts
             words = list(names[:1] if entry in filled else ())
@@ -55,17 +57,22 @@ def read_folder(folder: Path, *, loose_files: bool = True) -> list[Take]:
         )
         if not takes:
             raise LipvoxError(doubt)
-        log.warning("left out %s", doubt)
+        warn("left out %s", doubt)
     if not (takes or loose):
         raise LipvoxError(f"{folder}: no takes; {_LAYOUT}")
     if unread := sorted(set(files) - {take.path for take in loose}):
-        log.warning("left out %s: not in the folder of any word", _some(unread))
+        warn("left out %s: not in the folder of any word", _some(unread))
     return takes + loose
 
 
 def media_files(folder: Path) -> list[Path]:
     """One word's takes, among whatever else its folder holds."""
     return [entry for entry in _entries(folder) if entry.suffix.lower() in MEDIA_SUFFIXES]
+
+
+def empty_folders(folder: Path) -> list[Path]:
+    """Those of words that are still to be recorded."""
+    return [entry for entry in _entries(folder) if entry.is_dir() and not _entries(entry)]
 
 
 def _loose_takes(folder: Path, files: list[Path], known: Collection[str], *, alone: bool) -> list[Take]:

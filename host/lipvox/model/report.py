@@ -17,6 +17,7 @@ class Report:
     accuracy: float | None = None
     hit_rate: float | None = None
     far: float | None = None
+    hit_rates: dict[str, float] = field(default_factory=dict)  #: `hit_rate`, for each command
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:

@@ -59,7 +59,13 @@ def _odds(trial: FoldTrial, model: Model) -> float:
 def report_figures(trials: Sequence[FoldTrial], model: Model, report: Report) -> None:
     if known := [trial for trial in trials if trial.is_known]:
         report.accuracy = fmean(trial.is_right for trial in known)
-        report.hit_rate = fmean(trial.is_right and _odds(trial, model) >= 0 for trial in known)
+        hits = defaultdict(list)
+        for trial in known:
+            hits[trial.example and trial.example.take.label].append(
+                trial.is_right and _odds(trial, model) >= 0
+            )
+        report.hit_rate = fmean(hit for own in hits.values() for hit in own)
+        report.hit_rates = {label: fmean(own) for label, own in hits.items() if label}
     if unknown := [trial for trial in trials if trial.example and not trial.is_known]:
         report.far = fmean(_odds(trial, model) >= 0 for trial in unknown)
 

@@ -32,6 +32,7 @@ for command in (
     live.listen,
     live.camera,
     live.devices,
+    serving.serve,
     serving.wyoming,
     hardware.build,
     hardware.flash,

@@ -1,0 +1,1 @@
+"""The page that `serve` shows: teach words, try them, and improve them from use."""
