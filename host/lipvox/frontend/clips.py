@@ -19,9 +19,10 @@ from lipvox.frontend.sliding import FRAME_RATE
 from lipvox.frontend.spectrum import HOP
 from lipvox.media.chunks import SAMPLE_RATE, Chunk, Picture, Samples, Sound
 from lipvox.media.files import read_sound, read_stretches
+from lipvox.pretrained import FaceModelsMissing
 from lipvox.scorer.interface import BoardLost, Scorer
 from lipvox.storage import PathLike
-from lipvox.vision.mouth import Mouth, MouthFinder
+from lipvox.vision.mouth import CrowdFinder, Mouth, MouthFinder
 from lipvox_hw.errors import LipvoxError
 
 Result = TypeVar("Result")
@@ -30,28 +31,36 @@ _NOISE_SECONDS = 300
 
 
 class LipExtractor:
-    """Follows and measures the mouth in one stream."""
+    """Follows and measures the mouths in one stream."""
 
     def __init__(self, config: FrontEndConfig, streams: Streams, board: Scorer) -> None:
-        self.mouth: Mouth | None = None  #: in the latest picture
-        self._config, self._board, self._watching = config, board, VIDEO in streams
-        self._tools: tuple[MouthFinder, LipMeter] | None = None
+        self.mouths: list[Mouth | None] = []  #: in the latest picture, each in its face's place
+        self.followed = 0  #: the place of the face that `mouth` gives
+        self._config, self._watching = config, VIDEO in streams
+        # Made at the first picture, so that a sound file never pays for importing OpenCV.
+        self._finder: MouthFinder | None = None
+        self._meters: dict[int, LipMeter] = defaultdict(lambda: lip_feature(config.lips).meter(board))
+
+    @property
+    def mouth(self) -> Mouth | None:
+        return (
+            self.mouths[self.followed] if self.followed < len(self.mouths) else next(iter(self.mouths), None)
+        )
+
+    def watch(self, picture: Picture) -> dict[int, LipSample]:
+        """The measurements of each mouth that can be seen, by its face's place."""
+        if not self._watching:
+            return {}
+        finder = self._finder = self._finder or mouth_finder(self._config.finder)
+        self.mouths = finder.find_all(picture) if isinstance(finder, CrowdFinder) else [finder.find(picture)]
+        return {
+            place: LipSample(picture.time, values)
+            for place, mouth in enumerate(self.mouths)
+            if mouth and (values := self._meters[place](picture, mouth)) is not None
+        }
 
     def sense(self, chunk: Chunk) -> Sound | LipSample | None:
-        if not isinstance(chunk, Picture):
-            return chunk
-        if not self._watching:
-            return None
-        # Made at the first picture, so that a sound file never pays for importing OpenCV.
-        config = self._config
-        self._tools = self._tools or (
-            mouth_finder(config.finder),
-            lip_feature(config.lips).meter(self._board),
-        )
-        finder, meter = self._tools
-        self.mouth = finder.find(chunk)
-        values = meter(chunk, self.mouth) if self.mouth else None
-        return None if values is None else LipSample(chunk.time, values)
+        return self.watch(chunk).get(0) if isinstance(chunk, Picture) else chunk
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,27 +68,32 @@ class Clip:
     """All that is sensed of one take."""
 
     samples: Samples
-    lips: list[LipSample]
+    lips: list[LipSample]  #: of the mouth that moves most
+    others: tuple[list[LipSample], ...] = ()  #: of each further face
+    filmed: bool = False  #: it had pictures, with or without a face
 
     @staticmethod
     def of(chunks: Iterable[Chunk], extractor: LipExtractor, name: str) -> "Clip":
-        sounds, lips = [np.zeros(0, np.float32)], []
+        sounds, faces, filmed = [np.zeros(0, np.float32)], defaultdict(list), False
         for chunk in chunks:
-            sensed = extractor.sense(chunk)
-            if isinstance(sensed, Sound):
-                limits.TAKE_SECONDS.check(sensed.time + len(sensed.samples) // SAMPLE_RATE, name)
-                sounds.append(sensed.samples)
-            elif sensed:
-                lips.append(sensed)
-        return Clip(np.concatenate(sounds), lips)
+            if isinstance(chunk, Sound):
+                limits.TAKE_SECONDS.check(chunk.time + len(chunk.samples) // SAMPLE_RATE, name)
+                sounds.append(chunk.samples)
+                continue
+            filmed = True
+            for place, sample in extractor.watch(chunk).items():
+                faces[place].append(sample)
+        lips, *others = sorted(faces.values(), key=_movement, reverse=True) or [[]]
+        return Clip(np.concatenate(sounds), lips, tuple(others), filmed)
 
     def between(self, first: int, last: int) -> "Clip":
         """These frames. The pictures around them stay, since a camera may lag."""
         start, end = first / FRAME_RATE, last / FRAME_RATE
-        near = (sample for sample in self.lips if start - 1 < sample.time < end + 1)
-        return Clip(
-            self.samples[first * HOP : last * HOP], [LipSample(s.time - start, s.values) for s in near]
+        lips, *others = (
+            [LipSample(s.time - start, s.values) for s in face if start - 1 < s.time < end + 1]
+            for face in (self.lips, *self.others)
         )
+        return Clip(self.samples[first * HOP : last * HOP], lips, tuple(others), self.filmed)
 
     def encoded(self, front_end: FrontEnd, streams: Streams) -> Encoded | None:
         encoder = Encoder(front_end, streams)
@@ -87,6 +101,10 @@ class Clip:
         for sample in self.lips:
             encoder.add(sample)
         return encoder.drain(last=True, whole_take=True)
+
+
+def _movement(lips: list[LipSample]) -> float:
+    return float(np.var([sample.values for sample in lips], axis=0).sum()) * len(lips)
 
 
 def read_noise(path: PathLike) -> Samples:
@@ -120,7 +138,7 @@ def read_clips(
                 results.append(
                     (take, digest(take, Clip.of(chunks, LipExtractor(config, streams, board), take.name)))
                 )
-            except BoardLost:
+            except (BoardLost, FaceModelsMissing):
                 raise
             except LipvoxError as fault:
                 results.append((take, fault))

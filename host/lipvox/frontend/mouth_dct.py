@@ -1,6 +1,6 @@
-"""The default lip feature: how the low spatial frequencies of the grey mouth move."""
+"""The lip feature `dct`: how the low spatial frequencies of the grey mouth move."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -34,28 +34,31 @@ def _measure(_: Picture, mouth: Mouth) -> Floats:
     return np.divide(coefficients, contrast, dtype=np.float32)
 
 
-def _movements(coefficients: Floats) -> Floats:
+def movements(stack: int, coefficients: Floats) -> Floats:
     """Differences within a stack: they need no running mean, so a take is the same alone and in a stream."""
-    steps = stacked(coefficients[SPACING:] - coefficients[:-SPACING], STACK - 1, SPACING)
+    steps = stacked(coefficients[SPACING:] - coefficients[:-SPACING], stack - 1, SPACING)
     return steps.reshape(len(steps), -1)
 
 
 @cache
-def _small_motions() -> Floats:
+def small_warps(shift: float, distortion: float) -> Floats:
     """[6, coefficients, coefficients]: what each term of a small affine warp adds to the coefficients."""
     basis = zigzag_basis(COEFFICIENTS + 1)[1:]
     slopes = np.gradient(basis.reshape(-1, PATCH_HEIGHT, PATCH_WIDTH), axis=(1, 2))
     down, across = np.indices((PATCH_HEIGHT, PATCH_WIDTH), np.float32)
-    fields = _SHIFT, _DISTORTION * (down - down.mean()), _DISTORTION * (across - across.mean())
+    fields = shift, distortion * (down - down.mean()), distortion * (across - across.mean())
     return np.stack([(slope * field).reshape(basis.shape) @ basis.T for slope in slopes for field in fields])
 
 
 def _varied(coefficients: Floats, rng: np.random.Generator) -> Floats:
-    motion = np.tensordot(rng.standard_normal(6, np.float32), _small_motions(), 1)
+    motion = np.tensordot(rng.standard_normal(6, np.float32), small_warps(_SHIFT, _DISTORTION), 1)
     moved = coefficients @ motion
     return np.multiply(coefficients + moved + moved @ motion / 2, rng.lognormal(0, 0.1), dtype=np.float32)
 
 
 STACKED_DCT = LipFeature(
-    COEFFICIENTS, lambda _: _measure, Context((STACK - 1) * SPACING - AFTER, AFTER, _movements), _varied
+    COEFFICIENTS,
+    lambda _: _measure,
+    Context((STACK - 1) * SPACING - AFTER, AFTER, partial(movements, STACK)),
+    _varied,
 )

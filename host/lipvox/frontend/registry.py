@@ -21,13 +21,16 @@ SOUND_FEATURES = {
     "mfcc": "lipvox.papers.mfcc:MFCC",
 }
 LIP_FEATURES = {
+    "levelled-dct": "lipvox.frontend.levelled_dct:LEVELLED_DCT",
     "dct": "lipvox.frontend.mouth_dct:STACKED_DCT",
     "shape": "lipvox.frontend.lip_readings:SHAPE",
     "symbol": "lipvox.frontend.lip_readings:SYMBOL",
     "plain-dct": "lipvox.papers.plain_dct:PLAIN_DCT",
 }
 MOUTH_FINDERS = {
+    "mesh": "lipvox.vision.mesh_tracker:MeshTracker",
     "tracker": "lipvox.vision.tracker:MouthTracker",
+    "close-up": "lipvox.vision.close_up:CloseUp",
     "eye-lines": "lipvox.papers.eye_lines:EyeLineFinder",
     "skin-gradient": "lipvox.papers.skin_gradient:SkinGradientFinder",
 }

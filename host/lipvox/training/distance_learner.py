@@ -83,5 +83,5 @@ DEFAULT = Preset(
     DistanceLearner,
     lambda states, settings, _: blank_centres(states, settings.centres),
     Settings(band=BOARD_BAND),
-    FrontEndConfig(),
+    FrontEndConfig(lips="levelled-dct", finder="mesh"),
 )

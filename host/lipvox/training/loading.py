@@ -4,23 +4,29 @@ import hashlib
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import median
 
 from threadpoolctl import threadpool_limits
 
-from lipvox import limits
+from lipvox import limits, pretrained
 from lipvox.data.folders import media_files, read_folder
 from lipvox.data.reading import Recordings, read_takes
 from lipvox.data.takes import Take
 from lipvox.frontend.clips import read_clips
-from lipvox.frontend.encoder import FrontEndConfig, Streams
+from lipvox.frontend.encoder import STREAMS, VIDEO, FrontEndConfig, Streams
 from lipvox.frontend.sliding import FRAME_RATE
 from lipvox.model.report import Report
 from lipvox.progress import Progress
 from lipvox.scorer.opening import open_board
 from lipvox.storage import PathLike
 from lipvox.training.examples import IGNORED, Example, is_command, listed
+from lipvox.training.lag import explained_loudness, measured_lag
 from lipvox.training.repetitions import repetitions
+from lipvox.training.speaking_face import with_speaking_faces
 from lipvox_hw.errors import LipvoxError
+
+#: Pictures are of a mouth if, in takes that were held out, they explain this share of the loudness.
+_SPEAKING_SHARE, _ENOUGH_CLOSE_UPS = 0.15, 4
 
 
 def command_takes(recordings: Recordings, *, per_speaker: bool) -> list[Take]:
@@ -54,8 +60,39 @@ def _digest(file: Path) -> str:
         return hashlib.file_digest(opened, "sha256").hexdigest()[:12]
 
 
-@threadpool_limits.wrap(1)  # as in learning: no last bit may depend on the cores
 def read_examples(
+    takes: Sequence[Take],
+    config: FrontEndConfig,
+    streams: Streams,
+    board_name: str,
+    progress: Progress,
+    report: Report,
+) -> list[Example]:
+    try:
+        return _read_examples(takes, config, streams, board_name, progress, report)
+    except pretrained.FaceModelsMissing:  # which shows at the first picture, so sound alone fetches nothing
+        pretrained.fetch_face_models()
+    return _read_examples(takes, config, streams, board_name, progress, report)
+
+
+def as_close_ups(
+    takes: Sequence[Take], examples: Sequence[Example], config: FrontEndConfig, progress: Progress
+) -> tuple[list[Example], FrontEndConfig] | None:
+    """The takes read again as video of a mouth alone, if they show no face and their pictures speak."""
+    filmed = [example for example in examples if example.clip.filmed and example.audible]
+    if len(filmed) < _ENOUGH_CLOSE_UPS or 2 * sum(example.has(VIDEO) for example in filmed) > len(filmed):
+        return None
+    config = replace(config, finder="close-up")
+    close_ups = read_examples(takes, config, STREAMS, "cpu", progress, Report())
+    shown = [example for example in close_ups if example.audible and example.has(VIDEO)]
+    if len(shown) < _ENOUGH_CLOSE_UPS:
+        return None
+    shares = explained_loudness(shown[::2], shown[1::2], measured_lag(shown))
+    return (close_ups, config) if median(shares) > _SPEAKING_SHARE else None
+
+
+@threadpool_limits.wrap(1)  # as in learning: no last bit may depend on the cores
+def _read_examples(
     takes: Sequence[Take],
     config: FrontEndConfig,
     streams: Streams,
@@ -82,4 +119,4 @@ def read_examples(
         if not is_command(example.take.label) and example.audible:
             speech = example.trimmed().speech
             limits.IGNORED_SECONDS.check((speech.stop - speech.start) // FRAME_RATE, example.take.name)
-    return examples
+    return with_speaking_faces(examples, config, report)

@@ -62,6 +62,8 @@ class Options:
             table_trainer(self.trainer)
         if self.finder is not None:
             listed_kind(MOUTH_FINDERS, self.finder, "mouth finder")
+        if self.finder == "mesh" and not self.pretrained:
+            raise LipvoxError("--finder mesh needs pretrained models; leave out one of the two options")
         system = preset(self.preset)
         sound_feature(self.sound or system.config.sound)
         has_codebook = system.settings.codebook is not None

@@ -24,7 +24,7 @@ from lipvox.training.calibration import calibrated, misfiled_takes, report_alike
 from lipvox.training.cross_validation import Condition, FoldTrial, cross_validated
 from lipvox.training.examples import Example, listed, streams_shown, usable
 from lipvox.training.lag import measured_lag
-from lipvox.training.loading import command_takes, ignored_takes, read_examples
+from lipvox.training.loading import as_close_ups, command_takes, ignored_takes, read_examples
 from lipvox.training.options import Options
 from lipvox.training.presets import Preset, preset
 from lipvox.training.sentences import word_spans
@@ -39,6 +39,8 @@ def train(recordings: Recordings, options: Options | None = None, *, progress: P
     options, report = options or Options(), Report()
     system = preset(options.preset)
     chosen = {name: getattr(options, name) for name in ("sound", "lips", "finder") if getattr(options, name)}
+    if system.config.finder == "mesh" and not options.pretrained:
+        chosen.setdefault("finder", "tracker")
     streams = named_streams(options.streams) if options.streams else system.streams
     system = replace(system, config=replace(system.config, **chosen), streams=streams)
     takes = command_takes(recordings, per_speaker=options.per_speaker)
@@ -51,6 +53,13 @@ def train(recordings: Recordings, options: Options | None = None, *, progress: P
         takes = takes + ignored_takes(options.not_commands, words)
     room = sound_feature(system.config.sound).bands.of(read_noise(options.noise)) if options.noise else None
     examples = read_examples(takes, system.config, streams, options.board, progress, report)
+    if (
+        options.preset == "default"
+        and not options.finder
+        and (found := as_close_ups(takes, examples, system.config, progress))
+    ):
+        examples, system = found[0], replace(system, config=found[1])
+        report.warn("the takes show no whole face, so each picture is read as a mouth alone")
     return Trainer(system, options, grammar, lexicon, room, progress, report).learn(examples)
 
 

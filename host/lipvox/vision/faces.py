@@ -27,7 +27,7 @@ SEARCHES = (
     _Search(0.12, 0.27, 0.0, 2.0),
 )
 SMALLEST_FACE = 32  #: pixels
-LEAST_LIKENESS = 0.45
+LEAST_LIKENESS = 0.3  #: low, because dark-framed glasses spoil the likeness
 LEAST_CONTRAST = 1.5  #: grey levels
 MOST_ROLL = math.radians(45)
 LEAST_PATIENCE, PATIENCE = 0.15, 1.0  #: seconds for which a hidden face keeps its turn

@@ -50,16 +50,23 @@ class Face:
 
     def cut(self, pixels: Pixels, region: Box, width: int, height: int) -> Pixels:
         """A region in face coordinates, upright, as `width` x `height` grey or colour pixels."""
-        # Each result pixel averages the picture's pixels under it, so the frame size leaves no trace.
-        over = min(math.ceil(region.width * self.size / width), MOST_OVERSAMPLING)
-        across = self.axis * region.width / (width * over)
-        down = self.axis * 1j * region.height / (height * over)
-        first = self.centre + self.axis * complex(region.left, region.top) + (across + down - 1 - 1j) / 2
-        fine = cv2.warpAffine(
-            pixels,
-            np.array([[across.real, down.real, first.real], [across.imag, down.imag, first.imag]]),
-            (width * over, height * over),
-            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-            borderMode=cv2.BORDER_REPLICATE,
-        )
-        return np.asarray(cv2.resize(fine, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+        return cut_affine(pixels, self.centre, self.axis, self.axis * 1j, region, width, height)
+
+
+def cut_affine(
+    pixels: Pixels, origin: complex, x_axis: complex, y_axis: complex, region: Box, width: int, height: int
+) -> Pixels:
+    """A region in the coordinates that these axes span, as `width` x `height` pixels."""
+    # Each result pixel averages the picture's pixels under it, so the frame size leaves no trace.
+    over = min(math.ceil(region.width * abs(x_axis) / width), MOST_OVERSAMPLING)
+    across = x_axis * region.width / (width * over)
+    down = y_axis * region.height / (height * over)
+    first = origin + (x_axis * region.left + y_axis * region.top) + (across + down - 1 - 1j) / 2
+    fine = cv2.warpAffine(
+        pixels,
+        np.array([[across.real, down.real, first.real], [across.imag, down.imag, first.imag]]),
+        (width * over, height * over),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    return np.asarray(cv2.resize(fine, (width, height), interpolation=cv2.INTER_AREA), np.uint8)

@@ -1,57 +1,24 @@
-"""The default mouth finder: a steady window under the tracked nose."""
+"""The mouth finder that needs no download: a steady window under the tracked nose."""
 
-import cv2
-import numpy as np
-
-from lipvox.media.chunks import Picture, Pixels
+from lipvox.media.chunks import Picture
 from lipvox.vision.faces import FaceTracker
 from lipvox.vision.mouth import PATCH_HEIGHT, PATCH_WIDTH, Box, Mouth
+from lipvox.vision.uncovered import LipCheck
 
 #: In face coordinates. The chin is in it, because the jaw says almost as much as the lips.
 MOUTH = Box(-0.315, 0.125, 0.63, 0.5)
-
-# Parts of the patch, each left and right.
-LIP_ROWS = slice(8, 16)
-LIPS = slice(17, 24), slice(24, 31)
-CHEEKS = slice(4, 9), slice(39, 44)
-
-THICKEST_LINE = np.ones((7, 1), np.uint8)
-LEAST_LINES = 0.026  #: as a fraction of the skin's brightness; mouths give 0.05 to 0.2
-LINES_OVER_CHEEKS = 2.7
-BENEFIT_OF_DOUBT = 0.8  #: for a mouth that was there a picture ago
 
 
 class MouthTracker:
     """A `MouthFinder` whose window moves with the head, never with the lips or jaw."""
 
     def __init__(self) -> None:
-        self._faces = FaceTracker()
-        self._visible = False
+        self._faces, self._check = FaceTracker(), LipCheck()
 
     def find(self, picture: Picture) -> Mouth | None:
         """The mouth in the stream's next picture; None without a face, or when the mouth is covered."""
-        needed = BENEFIT_OF_DOUBT if self._visible else 1
-        self._visible = False
-        face = self._faces.find(picture)
-        if face is None:
+        if (face := self._faces.find(picture)) is None:
+            self._check = LipCheck()
             return None
         patch = face.cut(picture.grey, MOUTH, PATCH_WIDTH, PATCH_HEIGHT)
-        self._visible = _sign_of_lips(patch) > needed
-        return Mouth(face.box, face.locate(MOUTH), patch) if self._visible else None
-
-
-def _sign_of_lips(patch: Pixels) -> float:
-    """Above 1 for a mouth: lips and teeth make level lines that end before the cheeks.
-
-    A palm has no such lines, and those of fingers or a pleated mask run right across.
-    """
-    smooth = cv2.blur(patch.astype(np.float32), (5, 1))
-    lines = cv2.subtract(
-        cv2.morphologyEx(smooth, cv2.MORPH_CLOSE, THICKEST_LINE),
-        cv2.morphologyEx(smooth, cv2.MORPH_OPEN, THICKEST_LINE),
-    )
-    brightness = cv2.mean(patch[: LIP_ROWS.stop])[0] + 4
-    columns = (lines[LIP_ROWS].mean(axis=0) / brightness).tolist()
-    on_lips = min(sum(columns[side]) / (side.stop - side.start) for side in LIPS)
-    on_cheeks = min(min(columns[side]) for side in CHEEKS)
-    return on_lips / max(LEAST_LINES, LINES_OVER_CHEEKS * (on_cheeks + 0.003))
+        return Mouth(face.box, face.locate(MOUTH), patch) if self._check.shows_lips(patch) else None

@@ -52,6 +52,13 @@ def record(
         str | None,
         typer.Option("--board", metavar="BOARD", help="The port of `--microphone board`. [default: auto]"),
     ] = None,
+    finder: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The mouth finder: close-up for a camera on the mouth alone."),
+    ] = None,
+    pretrained: Annotated[
+        bool, typer.Option(help="Find the mouth with the pretrained models, which are fetched once.")
+    ] = True,
 ) -> None:
     """Record takes of your words. Run it again to resume."""
     from lipvox.apps.record import display, recording
@@ -66,7 +73,8 @@ def record(
         raise typer.BadParameter("--board needs --microphone board")
     else:
         source = _source(input_file, microphone, None if no_camera else camera, paced=preview, insist=True)
-    with closing(recording.record(folder, words, source, takes)) as events:
+    finder = finder or ("mesh" if pretrained else "tracker")
+    with closing(recording.record(folder, words, source, takes, finder)) as events:
         for saved in display.prompted(events, takes, window=preview):
             typer.echo(saved.path)
 

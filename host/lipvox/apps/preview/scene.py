@@ -10,6 +10,7 @@ import numpy as np
 from lipvox.apps.preview.lettering import Colour, write
 from lipvox.apps.preview.window import Window
 from lipvox.media.chunks import Picture, Pixels
+from lipvox.vision.hints import Hints
 from lipvox.vision.lip_window import LipWindow
 from lipvox.vision.mouth import Mouth
 from lipvox_sim.golden_lips import read_lips
@@ -21,7 +22,7 @@ BACKGROUND, TROUGH, FAINT, BRIGHT = (32, 28, 26), (66, 60, 56), (170, 165, 160),
 CONTOUR, LEVEL, NOISE = (120, 255, 120), (230, 180, 70), (60, 170, 255)
 
 _FRAME_SECONDS = 0.035
-_EDGE = 16
+_EDGE, _HINT_HEIGHT = 16, 34
 _SUBPIXEL_BITS = 4
 
 
@@ -41,7 +42,7 @@ def meter_share(decibels: float) -> float:
 
 class Painter:
     def __init__(self) -> None:
-        self._lips = LipWindow()
+        self._lips, self._hints = LipWindow(), Hints()
 
     def paint(self, scene: Scene, view: Callable[[Pixels], Pixels] | None = None) -> Pixels:
         """`view` reframes the picture once the contour is on it."""
@@ -51,6 +52,9 @@ class Painter:
             bgr = self._picture(scene.picture, scene.mouth)
             top, left = (PICTURE_HEIGHT - bgr.shape[0]) // 2, (WIDTH - bgr.shape[1]) // 2
             canvas[top : top + bgr.shape[0], left : left + bgr.shape[1]] = view(bgr) if view else bgr
+            if hint := self._hints.update(scene.picture.time, scene.mouth):
+                _fill(canvas[:_HINT_HEIGHT], BACKGROUND)
+                write(canvas, hint, _EDGE, 6, 18, NOISE)
         else:
             write(canvas, "no picture", WIDTH // 2 - 50, PICTURE_HEIGHT // 2 - 10, 20, FAINT)
         _panel(canvas[PICTURE_HEIGHT:], scene)

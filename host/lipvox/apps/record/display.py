@@ -51,7 +51,8 @@ def _gauges(reading: Reading) -> Group:
     levels = Text(f" level {reading.level_db:.0f} dB, noise {reading.noise_db:.0f} dB")
     if not reading.picture:
         return Group(meter, levels)
-    return Group(meter, levels, _blocks(reading.mouth.patch) if reading.mouth else Text("no mouth in view"))
+    mouth = _blocks(reading.mouth.patch) if reading.mouth else Text("no mouth in view")
+    return Group(meter, levels, mouth, Text(reading.hint or "", "yellow"))
 
 
 def _blocks(grey: Pixels) -> Text:

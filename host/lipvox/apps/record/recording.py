@@ -13,11 +13,13 @@ from lipvox import limits
 from lipvox.apps.record.filing import Cut, Saved, WordFolder, word_folders
 from lipvox.apps.record.grouping import doubts
 from lipvox.apps.record.segmenter import LONGEST_SECONDS, Segmenter, Utterance
+from lipvox.frontend.registry import mouth_finder
 from lipvox.media.chunks import SAMPLE_RATE, Picture
 from lipvox.media.sources import Source
+from lipvox.pretrained import fetch_face_models
 from lipvox.storage import PathLike
-from lipvox.vision.mouth import Mouth
-from lipvox.vision.tracker import MouthTracker
+from lipvox.vision.hints import Hints
+from lipvox.vision.mouth import Mouth, MouthFinder
 from lipvox_hw.errors import LipvoxError
 
 log = logging.getLogger(__name__)
@@ -49,10 +51,11 @@ class Reading:
     noise_db: float
     picture: Picture | None
     mouth: Mouth | None
+    hint: str | None = None  #: what would make the lips easier to read
 
 
 def record(
-    folder: PathLike, words: Sequence[str], source: Source, takes: int = 5
+    folder: PathLike, words: Sequence[str], source: Source, takes: int = 5, finder: str = "mesh"
 ) -> Generator[Prompt | Reading | Saved, None, None]:
     """Record, word by word, until each word's sub-folder holds `takes` takes. Those already there count."""
     limits.TAKES.check(len(words) * takes, folder)
@@ -60,7 +63,9 @@ def record(
     if all(len(each.takes) >= takes for each in folders):
         log.warning("%s: every word has its takes already; ask for more with --takes", folder)
         return
-    with closing(_events(source)) as events:
+    if finder == "mesh" and source.has_pictures:
+        fetch_face_models()
+    with closing(_events(source, mouth_finder(finder))) as events:
         yield from (_by_asking if source.live else _from_file)(events, folders, takes)
 
 
@@ -117,10 +122,10 @@ def _from_file(
             yield each.save(cut)
 
 
-def _events(source: Source) -> Generator[Reading | Cut | str, None, None]:
+def _events(source: Source, finder: MouthFinder) -> Generator[Reading | Cut | str, None, None]:
     """Readings all along, each good take, and a complaint for each bad one and each long silence."""
     least_peak = _QUIETEST_PEAK_DB
-    with closing(_utterances(source)) as events:
+    with closing(_utterances(source, finder)) as events:
         for event in events:
             if not isinstance(event, Utterance):
                 yield event
@@ -131,18 +136,22 @@ def _events(source: Source) -> Generator[Reading | Cut | str, None, None]:
                 yield Cut.of(event, source.has_pictures)
 
 
-def _utterances(source: Source) -> Generator[Reading | Utterance | str, None, None]:
-    segmenter, finder = Segmenter(), MouthTracker()
-    picture = mouth = None
+def _utterances(source: Source, finder: MouthFinder) -> Generator[Reading | Utterance | str, None, None]:
+    segmenter, hints, warned = Segmenter(), Hints(), set[str]()
+    picture = mouth = hint = None
     quiet_since, has_signal = 0.0, False
     with closing(source.chunks()) as chunks:
         for chunk in chunks:
             if isinstance(chunk, Picture):
                 picture, mouth = chunk, finder.find(chunk)
                 segmenter.see(picture, mouth is not None)
+                hint = hints.update(picture.time, mouth)
                 continue
-            yield Reading(chunk.time, segmenter.level_db, segmenter.noise_db, picture, mouth)
+            yield Reading(chunk.time, segmenter.level_db, segmenter.noise_db, picture, mouth, hint)
             utterances = list(segmenter.hear(chunk.samples))
+            if utterances and hint and hint not in warned:
+                warned.add(hint)
+                log.warning("your lips will be hard to read; %s", hint)
             yield from utterances
             now = chunk.time + len(chunk.samples) / SAMPLE_RATE
             has_signal |= bool(chunk.samples.any())

@@ -1,0 +1,118 @@
+"""The default mouth finder: it follows the landmarks of each face, and cuts a window around its lips."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from lipvox.media.chunks import Picture, Pixels
+from lipvox.vision.mediapipe import Landmarks, detect_faces, fit_mesh, is_same_face, view_of
+from lipvox.vision.mouth import MOST_FACES, Mouth
+from lipvox.vision.mouth_window import MouthWindow
+from lipvox.vision.pose import Face
+
+SEARCH_EVERY, REVIEW_EVERY = 0.1, 1.0  #: seconds: while a face is missing, and while none is
+PATIENCE = 1.0  #: seconds for which a hidden face keeps its place
+SMALLEST_FACE = 24  #: pixels
+_TILE = 0.45  # of the picture's longer side: the detector misses faces under a tenth of what it is shown
+
+
+@dataclass
+class _Track:
+    view: Face
+    seen: float
+    landmarks: Landmarks | None  #: in the latest picture
+    window: MouthWindow = field(default_factory=MouthWindow)
+
+
+class MeshTracker:
+    """A `CrowdFinder`. Faces take their places as they are found, the largest first."""
+
+    def __init__(self) -> None:
+        self._forget((0, 0))
+
+    def _forget(self, shape: tuple[int, ...]) -> None:
+        self._shape, self._tracks = shape, list[_Track]()
+        self._now = self._searched = -math.inf
+        self._tiles = itertools.cycle(_tiles(*shape))
+
+    def find(self, picture: Picture) -> Mouth | None:
+        return next(iter(self.find_all(picture)), None)
+
+    def find_all(self, picture: Picture) -> list[Mouth | None]:
+        if picture.grey.shape != self._shape or picture.time < self._now:
+            self._forget(picture.grey.shape)
+        self._now = picture.time
+        if min(self._shape) < SMALLEST_FACE:
+            return []
+        bgr = picture.bgr() if self._tracks else None
+        if bgr is not None:
+            self._follow(bgr)
+        is_complete = self._tracks and all(track.landmarks is not None for track in self._tracks)
+        if self._now - self._searched >= (REVIEW_EVERY if is_complete else SEARCH_EVERY):
+            self._search(picture.bgr() if bgr is None else bgr)
+        return [
+            None if track.landmarks is None else track.window.cut(picture, track.landmarks)
+            for track in self._tracks
+        ]
+
+    def _follow(self, bgr: Pixels) -> None:
+        kept: list[_Track] = []
+        for track in self._tracks:
+            track.landmarks = _settled(bgr, track.view)
+            if track.landmarks is not None:
+                track.view, track.seen = view_of(track.landmarks), self._now
+            # When one face passes before another, both meshes end on the nearer.
+            if self._now - track.seen <= PATIENCE and not any(is_same_face(track.view, t.view) for t in kept):
+                kept.append(track)
+        self._tracks = kept
+
+    def _search(self, bgr: Pixels) -> None:
+        """The whole picture; then one tile of it, or in a stream's first picture all until a face shows."""
+        height, width = self._shape
+        is_first, self._searched = self._searched == -math.inf, self._now
+        self._admit(bgr, Face(complex(width, height) / 2, max(width, height)))
+        for _ in range(len(list(_tiles(height, width))) if is_first else 1):
+            if not (is_first and self._tracks):
+                self._admit(bgr, next(self._tiles))
+
+    def _admit(self, bgr: Pixels, area: Face) -> None:
+        for view in sorted(detect_faces(bgr, area), key=lambda view: -view.size):
+            seen = [track for track in self._tracks if track.landmarks is not None]
+            if len(seen) == MOST_FACES or any(is_same_face(view, track.view) for track in seen):
+                continue
+            if (landmarks := _settled(bgr, view)) is None:
+                continue
+            found = _Track(view_of(landmarks), self._now, landmarks)
+            hidden = [place for place, track in enumerate(self._tracks) if track.landmarks is None]
+            if any(is_same_face(found.view, track.view) for track in seen):
+                continue
+            if hidden:  # most likely that face, which moved too fast to follow
+                nearest = min(hidden, key=lambda place: abs(self._tracks[place].view.centre - view.centre))
+                self._tracks[nearest] = found
+            else:
+                self._tracks.append(found)
+
+
+def _tiles(height: int, width: int) -> Iterator[Face]:
+    """Squares that overlap, the middle ones first."""
+    side = max(_TILE * max(height, width), 1)
+    ys, xs = (
+        np.linspace(side / 2, length - side / 2, max(math.ceil(length / side / 0.8), 1))
+        for length in (height, width)
+    )
+    centres = [complex(x, y) for y in ys for x in xs]
+    return (Face(at, side) for at in sorted(centres, key=lambda at: abs(at - complex(width, height) / 2)))
+
+
+def _settled(bgr: Pixels, view: Face) -> Landmarks | None:
+    """The mesh errs towards the middle of its view, so it looks again if the face was not there."""
+    for _ in range(3):
+        if (landmarks := fit_mesh(bgr, view)) is None:
+            return None
+        before, view = view, view_of(landmarks)
+        if abs(view.centre - before.centre) < 0.03 * view.size and abs(view.axis / before.axis - 1) < 0.06:
+            break
+    return landmarks if view.size > 1.5 * SMALLEST_FACE else None
