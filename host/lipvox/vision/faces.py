@@ -27,7 +27,8 @@ SEARCHES = (
     _Search(0.12, 0.27, 0.0, 2.0),
 )
 SMALLEST_FACE = 32  #: pixels
-LEAST_LIKENESS = 0.3  #: low, because dark-framed glasses spoil the likeness
+#: Dark-framed glasses spoil the likeness, so a doubtful face counts, but only where there is no sure one.
+LEAST_LIKENESS, SURE_LIKENESS = 0.3, 0.45
 LEAST_CONTRAST = 1.5  #: grey levels
 MOST_ROLL = math.radians(45)
 LEAST_PATIENCE, PATIENCE = 0.15, 1.0  #: seconds for which a hidden face keeps its turn
@@ -87,18 +88,22 @@ class FaceTracker:
         darkest, brightest, _, _ = cv2.minMaxLoc(grey[::8, ::8])
         if brightest - darkest < 8 * LEAST_CONTRAST:
             return None
-        side = min(grey.shape)
+        side, found = min(grey.shape), None
         for index, (least, most, roll, every) in enumerate(SEARCHES):
             smallest = max(least * side, SMALLEST_FACE, 0.8 * wider_than)
             if smallest > most * side or self._now - self._searched[index] < every:
                 continue
             self._searched[index] = self._now
             fits = _fit_faces(grey, search_picture(grey, smallest, most * side, roll))
-            largest = max(fits, key=lambda fit: fit.face.size, default=None)
-            if largest and largest.face.size > wider_than:
-                self._found = self._confirmed = self._reviewed = self._now
-                return largest
-        return None
+            fits = [fit for fit in fits if fit.face.size > wider_than]
+            if sure := [fit for fit in fits if fit.likeness > SURE_LIKENESS]:
+                found = max(sure, key=lambda fit: fit.face.size)
+                break
+            if not wider_than:
+                found = max([*fits, *filter(None, [found])], key=lambda fit: fit.likeness, default=None)
+        if found:
+            self._found = self._confirmed = self._reviewed = self._now
+        return found
 
 
 def _fit_faces(grey: Pixels, guesses: list[Face]) -> list[SketchFit]:
