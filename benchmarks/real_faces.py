@@ -8,11 +8,11 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from joined_streams import QUIET_DB, Piece, Stream, delays, listened
 
 import altered_pictures as altered
 import lipvox
 from corpora import GRID, RESTAURANT, Row, print_tables, trained
-from joined_streams import QUIET_DB, Piece, Stream, delays, listened
 from lipvox.apps.evaluate.noise import Noise
 from lipvox.media.files import read_media
 

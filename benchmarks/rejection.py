@@ -11,11 +11,12 @@ import numpy as np
 
 import lipvox
 from corpora import ARABIC, DATA, FSDD, GRID, RESTAURANT, SPEAKERS, Row, print_tables, share, trained
-from joined_streams import QUIET_DB, Piece, Stream, delays, listened
 from lipvox.apps.evaluate.figures import Trial
+from lipvox.apps.evaluate.joined import QUIET_DB, Piece, Stream
 from lipvox.apps.evaluate.noise import Noise
+from lipvox.apps.evaluate.streams import Event, ListeningEvaluation, candidates_in
 from lipvox.apps.listen.wake import WakeGate
-from lipvox.media.chunks import SAMPLE_RATE, Samples, Sound
+from lipvox.media.chunks import SAMPLE_RATE, Chunk, Samples, Sound
 from lipvox.media.files import read_sound
 
 WAKE_WORD = "enable"
@@ -50,13 +51,22 @@ def _pieces(recordings: object) -> Iterator[Piece]:
     return (Piece.of(chosen[take]) for take in np.random.default_rng(0).permutation(len(chosen)))
 
 
+def listened(model: lipvox.Model, chunks: Iterable[Chunk], board: str = "cpu") -> list[Event]:
+    with lipvox.open_board(board) as opened:
+        return [
+            event
+            for event in candidates_in(lipvox.Session(model, opened), chunks)[0]
+            if event.candidate.accepted
+        ]
+
+
 def _heard(runs: Iterable[tuple[lipvox.Model, Stream]]) -> Row:
-    found, spoken, events = [], 0, 0
+    run, events = ListeningEvaluation(), 0
     for model, stream in runs:
         heard = listened(model, stream.chunks())
-        found += delays(stream.spoken, heard)
-        spoken, events = spoken + len(stream.spoken), events + len(heard)
-    return share(len(found), spoken), str(events - len(found)), f"{1000 * np.median(found):.0f}"
+        run.count_in(model, stream.spoken, heard, stream.seconds)
+        events += len(heard)
+    return share(sum(run.known), len(run.known)), str(events - sum(run.known)), f"{1000 * run.delay:.0f}"
 
 
 def streams() -> Iterator[Row]:

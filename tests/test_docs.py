@@ -53,6 +53,7 @@ def make_what_the_examples_name():
     write_takes("others", ["start"], 2)
     say("stop", 9).write("take.mp4")
     write_media("room.wav", 0.01 * Noise().stretch(32_000, 0), ())
+    say(["two", "home", "move", "four"] * 3, voice="high").write("radio.wav")
     orders = [f"move {way} {digit}" for way in ("left", "right") for digit in ("one", "two", "three")] * 2
     orders += ["home"] * 2
     for seed, order in enumerate(orders):

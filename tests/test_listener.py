@@ -9,6 +9,7 @@ import pytest
 import lipvox
 from lipvox.apps.evaluate.noise import Noise
 from lipvox.media.chunks import SAMPLE_RATE, Sound
+from lipvox.media.writer import write_media
 from lipvox.talker.takes import say, write_takes
 from talker_model import talker_model as talker_model
 
@@ -156,3 +157,12 @@ def test_a_reset_forgets_the_stream_and_sessions_share_a_model(model, board):
             heard += listener.push(chunk)
             beside.push(other or chunk)
         assert heard + listener.finish() == events(model, second.sounds())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_wake_word_and_its_command_in_one_breath(model, tmp_path, seed):
+    words = "stop", "up", "left", "right", "zoom in"
+    takes = [say(["computer", word], seed, margin=0.6) for word in words]
+    write_media(tmp_path / "breath.wav", np.concatenate([take.samples for take in takes]))
+    heard = lipvox.listen(model, tmp_path / "breath.wav", lipvox.ListenSettings(wake="computer"))
+    assert tuple(command.label for command in heard) == words

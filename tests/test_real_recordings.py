@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import lipvox
-from joined_streams import Piece, Stream, delays, listened
+from lipvox.apps.evaluate.joined import Piece, Stream
 from lipvox.apps.evaluate.noise import Noise
+from lipvox.apps.evaluate.streams import candidates_in
 
 
 @pytest.fixture(scope="module")
@@ -67,10 +68,15 @@ def test_a_muted_microphone_gives_no_command(commands, spoken_commands, seed, db
             return chunk
         return replace(chunk, samples=10 ** (dbfs / 20) * rng.standard_normal(len(chunk.samples), np.float32))
 
-    assert listened(commands, map(muted, stream.chunks())) == [] and stream.seconds > 85
+    events, seconds = candidates_in(lipvox.Session(commands), map(muted, stream.chunks()))
+    assert seconds > 85 and events and not any(event.candidate.accepted for event in events)
 
 
 def test_lips_still_command_where_noise_drowns_the_voice(commands, spoken_commands, data):
     stream = Stream(spoken_commands, -5, Noise(data / "noise/restaurant.flac"))
-    events = listened(commands, stream.chunks())
-    assert len(delays(stream.spoken, events)) >= 0.9 * len(spoken_commands)
+    (events, seconds), run = (
+        candidates_in(lipvox.Session(commands), stream.chunks()),
+        lipvox.ListeningEvaluation(),
+    )
+    run.count_in(commands, stream.spoken, [event for event in events if event.candidate.accepted], seconds)
+    assert run.hit_rate >= 0.9

@@ -1,5 +1,7 @@
 from .apps.evaluate.figures import Evaluation as Evaluation
 from .apps.evaluate.figures import Trial as Trial
+from .apps.evaluate.streams import ListeningEvaluation as ListeningEvaluation
+from .apps.evaluate.streams import evaluate_listening as evaluate_listening
 from .apps.evaluate.takes import evaluate as evaluate
 from .apps.inspect.inspection import Inspection as Inspection
 from .apps.inspect.inspection import inspect as inspect

@@ -1,15 +1,18 @@
 """A second look at what a board has found, which gives only each word's ends: its states, and its rivals."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lipvox.frontend.encoder import Encoded
+from lipvox.frontend.encoder import Encoded, Streams
+from lipvox.media.chunks import Samples
 from lipvox.model.model import Model
 from lipvox.model.parts import Word
 from lipvox_hw.contract.network import Integers
+from lipvox_hw.contract.numbers import FULL_WEIGHT
 from lipvox_sim.emissions import emission_costs
 
 _LONGEST_STAY = 3  # times a state's usual frames, and as many more: beyond that it only soaks up a pause
@@ -34,6 +37,19 @@ class Aligned(NamedTuple):
         )
 
 
+class Rating(NamedTuple):
+    """What a confidence rule makes of a path."""
+
+    odds: float  #: the logarithm of the odds of the command; 0 is the border at the usual sensitivity
+    path: Sequence[Aligned]  #: the verifier may have found another word
+    streams: Streams
+    snr: float
+    misfit: float | None = None  #: of the linear rule, whose thresholds training sets by it
+    is_learnt: bool = False
+    knows_voice: bool = True
+    gains: np.ndarray | None = None  #: of every word, by the verifier
+
+
 class Aligner:
     """The states of some words side by side, and the background after them."""
 
@@ -42,6 +58,7 @@ class Aligner:
         states = [state for word in self.words for state in word.states]
         self.emissions = emission_costs([model.states.picked(states).emissions, model.background])
         self.usual, self.sizes = model.states.frames[states], np.array([len(w.states) for w in self.words])
+        self.labels = np.array([word.label for word in self.words])
         self.firsts = self.sizes.cumsum() - self.sizes
         #: [step, word]: the background, the word's states, and the background again to the longest's length.
         steps = np.arange(-1, self.sizes.max() + 1)[:, None]
@@ -51,11 +68,26 @@ class Aligner:
 class Window:
     """The frames around a command, with what each costs in every state."""
 
-    def __init__(self, aligner: Aligner, frames: Encoded) -> None:
-        self.aligner, self.frames = aligner, frames
+    def __init__(
+        self, aligner: Aligner, frames: Encoded, earlier: Samples | None = None, free: int = 0
+    ) -> None:
+        """`earlier` is the sound before these frames, of which the last `free` belong to no other command."""
+        self.aligner, self.frames, self.free = aligner, frames, free
+        self.earlier = frames.sound[:0] if earlier is None else earlier
         self.audio, self.video = aligner.emissions(frames.symbols, frames.weight)
+        self._gains: dict[tuple[int, int | None], np.ndarray] = {}
         self.costs: Integers = self.audio + self.video
         self.least, self.background = self.costs.min(axis=1), self.costs[:, -1]
+
+    def by_sound(self) -> "Window":
+        weight = np.full_like(self.frames.weight, FULL_WEIGHT)
+        if np.array_equal(weight, self.frames.weight):
+            return self
+        return Window(self.aligner, self.frames._replace(weight=weight), self.earlier, self.free)
+
+    def again(self, word: Aligned) -> Aligned:
+        """Between the same ends, by this window's costs."""
+        return self.aligned(word.word, word.frames[0], word.frames[-1] + 1)
 
     def aligned(self, word: Word, start: int, end: int) -> Aligned:
         first = self.aligner.firsts[self.aligner.words.index(word)]
@@ -69,8 +101,13 @@ class Window:
         """What each frame costs outside any word."""
         return np.minimum(self.background, self.least + self.aligner.model.decoder.filler_cost)
 
-    def gains(self, near: slice) -> np.ndarray:
-        """How much each word saves at its best place in these frames, against no word at all."""
+    def gains(self, start: int = 0, end: int | None = None) -> np.ndarray:
+        """How much each word saves at its best place between these frames, against no word at all."""
+        if (start, end) not in self._gains:
+            self._gains[start, end] = self._gains_in(slice(start, end))
+        return self._gains[start, end]
+
+    def _gains_in(self, near: slice) -> np.ndarray:
         # A free frame at each end lets a word reach the edge.
         savings = np.zeros((self.costs.shape[1], len(self.rest[near]) + 3))
         np.cumsum((self.costs[near] - self.rest[near, None]).T, axis=1, out=savings[:, 2:-1])

@@ -2,21 +2,25 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from lipvox.decoder.alignment import Aligned, Aligner, Window
-from lipvox.decoder.linear_confidence import Rating, rated
+from lipvox.decoder.alignment import Aligned, Aligner, Rating, Window
+from lipvox.decoder.learnt_confidence import LearntConfidence
+from lipvox.decoder.linear_confidence import linear_rating
 from lipvox.decoder.results import Alternative, Candidate, Heard, Reason, TimedWord
 from lipvox.decoder.sensitivity import Sensitivity
-from lipvox.frontend.encoder import Encoded
+from lipvox.frontend.encoder import VIDEO, Encoded
 from lipvox.frontend.sliding import FRAME_RATE
 from lipvox.model.graph import DecodingGraph, WordSpan
+from lipvox.model.linear_rule import LinearRule
 from lipvox.model.model import Model
 from lipvox_hw.errors import LipvoxError
 
+HEARD_BEFORE = 400  #: frames before a command that a decision may listen to
 _ALTERNATIVES = 3
 _CLIPPED_SHARE = 0.01  # of the samples, at the very peak
 
@@ -42,25 +46,28 @@ class Decider:
         for word in self.sensitivity.words:
             if word not in model.labels:
                 raise LipvoxError(f"a sensitivity is set for {word!r}, which the model does not know")
-        self._model, self._graph, self._aligner = model, graph, Aligner(model, graph.words)
+        self._model, self._graph, self.aligner = model, graph, Aligner(model, graph.words)
+        self.rate: Callable[..., Rating] = (
+            partial(linear_rating, model.rule)
+            if isinstance(model.rule, LinearRule)
+            else LearntConfidence(model.rule, self.aligner)
+        )
 
-    def __call__(self, proposal: Proposal, *, wary: bool = False) -> Decision | None:
+    def __call__(self, proposal: Proposal, *, wary: bool = False, lenience: float = 0) -> Decision | None:
         """None if it is no command, or no stream showed it. `wary` is for a find in a stream."""
         spans = [span for span in proposal.spans if self._graph.words[span.arc].is_command]
         if not spans:
             return None
-        margin = self._model.decoder.surroundings
-        first = min(max(proposal.free_from, spans[0].start - margin, 0), spans[0].start)
-        window = Window(self._aligner, proposal.frames.part(slice(first, spans[-1].end + margin)))
-        path = [
-            window.aligned(self._graph.words[arc], start - first, end - first) for arc, start, end in spans
-        ]
-        rating = rated(self._model.rule, window, path, wary=wary)
+        window, path, first = self.aligned(proposal._replace(spans=spans))
+        rating = self.rate(window, path, wary=wary)
         if not rating.streams:
             return None
-        heard = self._heard(window, path, rating, proposal.first_frame + first)
+        if wary and (rating.is_learnt or VIDEO not in rating.streams):
+            rating = rating._replace(odds=rating.odds - max(word.word.threshold for word in rating.path))
+        rating = rating._replace(odds=rating.odds + lenience)
+        heard = self._heard(window, rating, proposal.first_frame + first)
         lead, alternatives = min(
-            self._rivals(window, path, place, spans[place].arc) for place in range(len(path))
+            self._rivals(window, rating, place, span.arc) for place, span in enumerate(spans)
         )
         reason = None
         if not self.sensitivity.accepts((word.label for word in heard.words), heard.confidence):
@@ -70,7 +77,24 @@ class Decider:
         lips_lead = sum((window.video[w.frames, -1] - window.video[w.frames, w.columns]).sum() for w in path)
         return Decision(Candidate(heard, reason, alternatives), rating, int(lips_lead))
 
-    def _heard(self, window: Window, path: Sequence[Aligned], rating: Rating, origin: float) -> Heard:
+    def aligned(self, proposal: Proposal) -> tuple[Window, list[Aligned], int]:
+        """The window around a proposal, its words there, and the window's first frame."""
+        spans, frames, _, free_from = proposal
+        margin = self._model.decoder.surroundings
+        first = min(max(free_from, spans[0].start - margin, 0), spans[0].start)
+        near, free = frames.part(slice(first, spans[-1].end + margin)), max(first - max(free_from, 0), 0)
+        window = Window(
+            self.aligner, near, frames.sound[max(first - HEARD_BEFORE, 0) : first], min(free, HEARD_BEFORE)
+        )
+        words = self._graph.words
+        return (
+            window,
+            [window.aligned(words[arc], start - first, end - first) for arc, start, end in spans],
+            first,
+        )
+
+    def _heard(self, window: Window, rating: Rating, origin: float) -> Heard:
+        path = rating.path
         timed = tuple(
             TimedWord(
                 word.word.label, *(round((origin + frame) / FRAME_RATE, 3) for frame in word.spoken(window))
@@ -84,26 +108,27 @@ class Decider:
             timed[-1].end,
             0.5 + 0.5 * math.tanh(rating.odds / 2),
             rating.streams,
-            Counter(word.word.speaker for word in path).most_common(1)[0][0],
+            Counter(word.word.speaker for word in path).most_common(1)[0][0] if rating.knows_voice else None,
             timed,
             *self._model.graph.tags.meaning([word.label for word in timed]),
         )
 
     def _rivals(
-        self, window: Window, path: Sequence[Aligned], place: int, arc: int
+        self, window: Window, rating: Rating, place: int, arc: int
     ) -> tuple[float, tuple[Alternative, ...]]:
         """One word's lead over the others that the grammar allows in its place, and the best few of all."""
+        path = rating.path
         start = path[place - 1].frames[-1] + 1 if place else 0
         end = path[place + 1].frames[0] if place + 1 < len(path) else None
         gains, allowed = (
-            window.gains(slice(start, end)),
+            window.gains(start, end) if rating.gains is None else rating.gains,
             self._graph.following[self._graph.network.arcs[arc].source],
         )
         scores: dict[str, float] = {}
         for number in np.argsort(-gains, kind="stable").tolist():
-            label = self._aligner.words[number].label
+            label = self.aligner.words[number].label
             if label in allowed and len(scores) < _ALTERNATIVES:
-                scores.setdefault(label, round(max(gains[number], 0) / max(gains.max(), 1), 3))
+                scores.setdefault(label, round(max(gains[number], 0) / max(gains.max(), 1e-3), 3))
         alternatives = tuple(Alternative(label, float(score)) for label, score in scores.items())
         own = scores.pop(path[place].word.label, 0.0)
         return abs(own - max(scores.values(), default=-1.0)), alternatives

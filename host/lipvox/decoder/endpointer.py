@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lipvox.decoder.decision import Proposal
+from lipvox.decoder.decision import HEARD_BEFORE, Proposal
 from lipvox.frontend.encoder import Encoded
 from lipvox.frontend.sliding import FRAME_RATE
 from lipvox.model.graph import DecodingGraph, WordSpan
@@ -76,7 +76,7 @@ class Endpointer:
     def _proposal(self, end: int) -> Proposal:
         """The pending command, with its frames up to `end`."""
         spans, self._pending = self._pending, []
-        wanted = self._first + spans[0].start - self._settings.surroundings
+        wanted = self._first + spans[0].start - self._settings.surroundings - HEARD_BEFORE
         runs = [(first, run) for first, run in self._runs if first + len(run.weight) > wanted]
         skipped = runs[0][0] - self._first
         frames = Encoded.joined([run for _, run in runs]).part(slice(end - skipped))

@@ -7,32 +7,21 @@ least emission, which is the best that any state could do, and the background, w
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from lipvox.decoder.alignment import Aligned, Window
-from lipvox.frontend.encoder import STREAMS, VIDEO, Streams
+from lipvox.decoder.alignment import Aligned, Rating, Window
+from lipvox.frontend.encoder import STREAMS, VIDEO
 from lipvox.model.linear_rule import LinearRule
-from lipvox_hw.contract.numbers import FULL_WEIGHT
 
 
-class Rating(NamedTuple):
-    odds: float  #: the logarithm of the odds of the command; 0 is the border at the usual sensitivity
-    streams: Streams
-    misfit: float  #: what training sets the thresholds by
-    snr: float
-
-
-def rated(rule: LinearRule, window: Window, path: Sequence[Aligned], *, wary: bool) -> Rating:
+def linear_rating(rule: LinearRule, window: Window, path: Sequence[Aligned], *, wary: bool) -> Rating:
     rating = _rated(rule, window, path, wary)
     if rating.odds == -math.inf or rating.streams != STREAMS or rating.snr < rule.vouching_db:
         return rating
     # Another camera or light must not cost a command that is plain to hear.
-    weight = np.full_like(window.frames.weight, FULL_WEIGHT)
-    unwatched = Window(window.aligner, window.frames._replace(weight=weight))
-    again = [unwatched.aligned(word.word, word.frames[0], word.frames[-1] + 1) for word in path]
-    by_sound = _rated(rule, unwatched, again, wary)
+    unwatched = window.by_sound()
+    by_sound = _rated(rule, unwatched, list(map(unwatched.again, path)), wary)._replace(path=path)
     if by_sound.odds <= rating.odds:
         return rating
     return by_sound if rating.odds < 0 else rating._replace(odds=by_sound.odds)
@@ -44,7 +33,7 @@ def _rated(rule: LinearRule, window: Window, path: Sequence[Aligned], wary: bool
     over = misfit - rule.limit(streams, snr, len(window.aligner.model.labels))
     if wary and VIDEO not in streams:
         over += float(np.interp(snr, rule.wary_snr_db, rule.wariness))
-    return Rating(-over / rule.scale, streams, misfit, snr)
+    return Rating(-over / rule.scale, path, streams, snr, misfit)
 
 
 def _misfit(rule: LinearRule, window: Window, path: Sequence[Aligned]) -> float:

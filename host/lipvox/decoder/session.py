@@ -49,7 +49,10 @@ class Session:
         sensitivity: Sensitivity | float | None = None,
         need_lips: bool = False,
         streams: str = "both",
+        wake: str | None = None,
     ) -> None:
+        """A command is heard more readily when it follows the `wake` word in one breath."""
+        self._wake = None if model.grammar or model.rule is model.linear_rule else wake
         self._streams = model.front_end.usable(streams)
         if need_lips and VIDEO not in self._streams:
             raise LipvoxError(
@@ -68,6 +71,7 @@ class Session:
         self._endpointer = Endpointer(self._graph, self._model.decoder)
         self._waiting, self._given_until, self._restart = 0, 0, True
         self._weight, self._command_db = 1.0, _USUAL_COMMAND_DB
+        self._waking: tuple[Proposal, Candidate] | None = None
 
     def push(self, chunk: Chunk) -> list[Candidate]:
         sensed = self._extractor.sense(chunk)
@@ -115,14 +119,43 @@ class Session:
             if spans != proposal.spans and not self._is_sentence(spans):
                 continue
             proposal = proposal._replace(spans=spans, free_from=free_from)
-            if decision := self._decide(proposal, wary=True):
-                candidate = decision.candidate
-                if candidate.accepted:
-                    candidate = replace(candidate, reason=self._unspoken(proposal, decision))
-                if candidate.accepted:
-                    self._given_until = round(candidate.heard.end * FRAME_RATE)
-                candidates.append(candidate)
+            if not (candidate := self._candidate(proposal)):
+                continue
+            found = [candidate]
+            if candidate.heard.label == self._wake:
+                self._waking = proposal, candidate
+            elif self._waking and not (candidate.accepted and self._waking[1].accepted):
+                found = self._in_one_breath(*self._waking, proposal) or found
+            if found[-1].accepted:
+                self._given_until = round(found[-1].heard.end * FRAME_RATE)
+            candidates += found
         return candidates
+
+    def _candidate(self, proposal: Proposal, lenience: float = 0) -> Candidate | None:
+        decision = self._decide(proposal, wary=True, lenience=lenience)
+        if decision and decision.candidate.accepted:
+            return replace(decision.candidate, reason=self._unspoken(proposal, decision))
+        return decision and decision.candidate
+
+    def _in_one_breath(self, waking: Proposal, woken: Candidate, proposal: Proposal) -> list[Candidate]:
+        """Two words that run together spoil each other's surroundings, so they are rated as a sentence."""
+        settings, shift = self._model.decoder, int(waking.first_frame - proposal.first_frame)
+        wake, start = waking.spans[0].shifted(shift), proposal.spans[0].start
+        if wake.start < 0 or not -settings.shared_frames <= start - wake.end <= settings.breath_frames:
+            return []
+        wake = wake._replace(end=min(wake.end, start))
+        if wake.end - wake.start < len(self._graph.words[wake.arc].states):
+            return []
+        joined = proposal._replace(spans=[wake, *proposal.spans], free_from=waking.free_from + shift)
+        both = self._candidate(joined, settings.breath_odds)
+        if not (both and both.accepted and both.heard.words[0].label == self._wake):
+            return []
+        self._waking, indices = None, self._model.indices
+        each = (
+            replace(both.heard, **word._asdict(), index=indices[word.label], words=(word,))
+            for word in both.heard.words
+        )
+        return [replace(both, heard=heard) for heard in each][woken.accepted :]
 
     def _is_sentence(self, spans: list[WordSpan]) -> bool:
         return self._model.graph.accepts(self._graph.words[span.arc].label for span in spans)

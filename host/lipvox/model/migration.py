@@ -6,6 +6,7 @@ _DECODER = {
     **{"filler_cost": 55, "word_cost": 120, "hesitation_cost": 10, "start_cost": 400},
     **{"hold": 3, "long_hold": 45, "settled_cost": 60, "progress_cost": 15, "shared_frames": 10},
     **{"longest_command": 2000, "surroundings": 20, "chance_gain": 25, "tie_margin": 0.03},
+    **{"breath_frames": 30, "breath_odds": 0.0},
     **{"audible_snr_db": 6.0, "drowning_db": -45.0, "drowning_margin_db": 20.0},
 }
 _RULE = {
@@ -32,7 +33,9 @@ def from_format_1(old: Document) -> Document:
         "video_coder": with_kind(front_end["video"]),
         "states": old["states"] | {"emissions": with_kind(old["states"]["emissions"])},
         "background": with_kind(old["background"]),
-        "words": [word | {"takes": 0} for word in old["words"]],
+        "words": [
+            word | {"takes": 0, "threshold": 0.0, "template": None, "spread": 0.0} for word in old["words"]
+        ],
         "indices": (),
         "phones": old["phones"],
         "grammar": grammar,

@@ -13,6 +13,7 @@ from lipvox.model import schema
 from lipvox.model.board_rule import BoardRule
 from lipvox.model.file import reading_document, write_document
 from lipvox.model.graph import DecodingGraph, decoding_graph
+from lipvox.model.learnt_rule import LearntRule
 from lipvox.model.linear_rule import LinearRule
 from lipvox.model.parts import Phone, States, Word
 from lipvox.model.report import Report
@@ -36,7 +37,7 @@ class Model:
     phones: tuple[Phone, ...] = ()
     settings: Settings = field(default_factory=Settings)
     decoder: DecoderSettings = field(default_factory=DecoderSettings)
-    rule: LinearRule = field(default_factory=LinearRule)
+    rule: LinearRule | LearntRule = field(default_factory=LinearRule)
     numbered: tuple[str, ...] = ()  #: the labels that were given an index before, removed ones too
     accuracy: float | None = None  #: cross-validated; None with one take a word
     board_rule: BoardRule | None = None
@@ -83,6 +84,10 @@ class Model:
     @property
     def streams(self) -> Streams:
         return self.front_end.streams
+
+    @property
+    def linear_rule(self) -> LinearRule | None:
+        return self.rule if isinstance(self.rule, LinearRule) else self.rule.lips
 
     @property
     def hears_sentences(self) -> bool:

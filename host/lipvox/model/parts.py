@@ -1,7 +1,7 @@
 """What a model's words are made of."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import TypeVar, cast
 
 import numpy as np
@@ -22,6 +22,11 @@ class Word:
     speaker: str | None = None
     is_command: bool = True  #: otherwise it is modelled only to be ignored
     takes: int = 0  #: how many its own states were learnt from; 0 if they are shared, or that is not known
+    threshold: float = 0.0  #: log odds that it needs beyond the usual, in a stream
+    template: np.ndarray | None = field(
+        default=None, compare=False
+    )  #: [positions, dimensions], for the verifier
+    spread: float = 0.0  #: the mean distance of its takes to the template
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ log = logging.getLogger(__name__)
 class Report:
     left_out: dict[Take, str] = field(default_factory=dict)  #: each with its reason
     alike: list[tuple[str, str]] = field(default_factory=list)  #: words that pass for each other
-    warnings: list[str] = field(default_factory=list)  #: those two and all else, as sentences
+    short: list[str] = field(default_factory=list)  #: words that will pass by chance
+    warnings: list[str] = field(default_factory=list)  #: those and all else, as sentences
     #: Cross-validated: takes whose best word is right; that are accepted too; of untaught words that pass.
     accuracy: float | None = None
     hit_rate: float | None = None

@@ -8,10 +8,12 @@ from dataclasses import fields
 from typing import Any
 
 from lipvox.frontend.coders import Codebook, Projection
+from lipvox.frontend.embedding import Embedding
 from lipvox.frontend.encoder import FrontEnd, FrontEndConfig
 from lipvox.frontend.snr_estimate import WeightCurve
 from lipvox.language.graph import WordArc, WordGraph
 from lipvox.language.tags import Step, TagGraph
+from lipvox.model.learnt_rule import Cohort, LearntRule, Perceptron
 from lipvox.model.linear_rule import LinearRule, Threshold
 from lipvox.model.parts import Phone, States, Word
 from lipvox.model.settings import DecoderSettings, Settings
@@ -22,7 +24,7 @@ Document = dict[str, Any]
 
 _CODERS = {"projection": Projection, "codebook": Codebook}
 _EMISSIONS = {"centres": Centres, "tables": Tables}
-_RULES = {"linear": LinearRule}
+_PERCEPTRONS = "command", "voice", "gate", "verified"
 
 
 def document_of(parts: Mapping[str, Any]) -> Document:
@@ -42,22 +44,18 @@ def document_of(parts: Mapping[str, Any]) -> Document:
         "training": _keys(parts["settings"]),
         "accuracy": parts["accuracy"],
         "decoder": _keys(parts["decoder"]),
-        "confidence": _with_kind(parts["rule"], _RULES),
+        "confidence": _rule_keys(parts["rule"]),
     }
 
 
 def parts_of(document: Document) -> dict[str, Any]:
     """A model's fields."""
-    features, states, grammar, rule = (
-        document[key] for key in ("features", "states", "grammar", "confidence")
-    )
+    features, states, grammar = document["features"], document["states"], document["grammar"]
     config = _whole(FrontEndConfig, features | {"weights": _whole(WeightCurve, features["weights"])})
     coders = (_of_kind(document[key], _CODERS) for key in ("audio_coder", "video_coder"))
     if grammar:
         arcs, steps = tuple(map(WordArc._make, grammar["arcs"])), tuple(map(Step._make, grammar["tags"]))
         grammar = WordGraph(grammar["nodes"], arcs, frozenset(grammar["finals"]), TagGraph(steps))
-    if rule["kind"] == "linear":
-        rule = rule | {"thresholds": tuple(map(Threshold._make, rule["thresholds"]))}
     return {
         "front_end": FrontEnd(config, *coders),
         "states": _whole(States, states | {"emissions": _of_kind(states["emissions"], _EMISSIONS)}),
@@ -69,8 +67,35 @@ def parts_of(document: Document) -> dict[str, Any]:
         "settings": _whole(Settings, document["training"]),
         "accuracy": document["accuracy"],
         "decoder": _whole(DecoderSettings, document["decoder"]),
-        "rule": _of_kind(rule, _RULES),
+        "rule": _rule(document["confidence"]),
     }
+
+
+def _rule_keys(rule: LinearRule | LearntRule) -> Document:
+    if isinstance(rule, LinearRule):
+        return {"kind": "linear"} | _keys(rule)
+    return (
+        {"kind": "learnt"}
+        | _keys(rule)
+        | {
+            "cohort": _keys(rule.cohort) | {"centres": _keys(rule.cohort.centres)},
+            **{name: _keys(getattr(rule, name)) for name in _PERCEPTRONS},
+            "embedding": rule.embedding and _keys(rule.embedding),
+            "lips": rule.lips and _rule_keys(rule.lips),
+        }
+    )
+
+
+def _rule(keys: Document) -> LinearRule | LearntRule:
+    if keys["kind"] == "linear":
+        return _whole(LinearRule, keys | {"thresholds": tuple(map(Threshold._make, keys["thresholds"]))})
+    parts = {
+        "cohort": _whole(Cohort, keys["cohort"] | {"centres": _whole(Centres, keys["cohort"]["centres"])}),
+        **{name: _whole(Perceptron, keys[name]) for name in _PERCEPTRONS},
+        "embedding": keys["embedding"] and _whole(Embedding, keys["embedding"]),
+        "lips": keys["lips"] and _rule(keys["lips"]),
+    }
+    return _whole({"learnt": LearntRule}[keys["kind"]], keys | parts)
 
 
 def _keys(part: Any) -> Document:

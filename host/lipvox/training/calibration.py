@@ -5,12 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from statistics import fmean, median
 
-from lipvox.frontend.encoder import STREAMS, VIDEO
-from lipvox.model.linear_rule import Threshold
+from lipvox.frontend.encoder import AUDIO, STREAMS, VIDEO
+from lipvox.model.learnt_rule import Cohort, LearntRule, Perceptron
+from lipvox.model.linear_rule import LinearRule, Threshold
 from lipvox.model.model import Model
 from lipvox.model.report import Report
 from lipvox.training.cross_validation import Condition, FoldTrial, conditions
-from lipvox.training.examples import Example
+from lipvox.training.examples import Example, listed
+from lipvox.training.learnt import statistics
 
 #: Until trials show otherwise, right words' misfits lie this low, and at least this far below wrong words'.
 _USUAL_MISFIT, _USUAL_GAP, _PRIOR_TRIALS = -13.0, 12.0, 3
@@ -24,27 +26,49 @@ _SHARE_OF_GAP, _SHARE_BY_LIPS = 0.58, 0.7
 _ALIKE_SHARE, _ALIKE_ODDS = 0.6, 2.25
 #: A take is misfiled when its log odds are this far below those of its word's other takes.
 _MISFILED_ODDS = 5.0
+_NEAR_SCORE = 0.6  # a take that its own word fits this well may only be of two alike words
+_SHORT_FRAMES = 22
 _RELIABLE_SHARE = 0.8  # a model that is right less often than this cannot tell
 
 
+def with_learnt_rule(model: Model, cohort: Cohort) -> Model:
+    """The model gets its own copy of the networks that ship, so that a later release does not change it."""
+    learnt = statistics("confidence")
+    command, voice, gate, verified = (
+        Perceptron(*(learnt[f"{name} {part}"] for part in ("limits", "hidden", "output")))
+        for name in ("command", "voice", "gate", "verified")
+    )
+    lips = LinearRule(vouching_db=100) if VIDEO in model.streams else None
+    rule = LearntRule(cohort, command, voice, gate, verified, lips=lips)
+    return replace(model, rule=rule, decoder=replace(model.decoder, hold=rule.following))
+
+
 def calibrated(model: Model, trials: Sequence[FoldTrial]) -> Model:
-    thresholds = tuple(_threshold(condition, trials, model) for condition in conditions(model.streams))
-    return replace(model, rule=replace(model.rule, thresholds=thresholds))
+    """With the thresholds of its linear rule, if it has one."""
+    if not (linear := model.linear_rule):
+        return model
+    linear = replace(
+        linear, thresholds=tuple(_threshold(condition, trials, model) for condition in conditions(model))
+    )
+    return replace(
+        model, rule=replace(model.rule, lips=linear) if isinstance(model.rule, LearntRule) else linear
+    )
 
 
 def _threshold(condition: Condition, trials: Sequence[FoldTrial], model: Model) -> Threshold:
     """Between the median misfits of right and wrong words, which a few spoilt takes do not move."""
-    ratings = [
+    rated = [
         (trial, trial.decision.rating) for trial in trials if trial.decision and trial.condition == condition
     ]
-    right = [rating.misfit for trial, rating in ratings if trial.is_known and trial.is_right]
-    wrong = median([rating.misfit for trial, rating in ratings if not trial.is_known] or [0.0])
+    misfits = [(trial, rating.misfit) for trial, rating in rated if rating.misfit is not None]
+    right = [misfit for trial, misfit in misfits if trial.is_known and trial.is_right]
+    wrong = median([misfit for trial, misfit in misfits if not trial.is_known] or [0.0])
     usual, measured = min(_USUAL_MISFIT, wrong - _USUAL_GAP), max(median(right or [0.0]), _LEAST_MISFIT)
     base = fmean([usual, measured], [_PRIOR_TRIALS, len(right)])
     gap = max(wrong - base, _SENTENCE_GAP if model.settings.sentences else 0)
     by_lips = VIDEO in condition.streams and condition != Condition(STREAMS)
     share = _SHARE_BY_LIPS if by_lips else _SHARE_OF_GAP
-    snr = median([rating.snr for _, rating in ratings] or [0.0])
+    snr = median([rating.snr for _, rating in rated] or [0.0])
     return Threshold(condition.streams, round(snr, 1), round(base + share * gap, 2), round(gap, 2))
 
 
@@ -52,8 +76,10 @@ def _odds(trial: FoldTrial, model: Model) -> float:
     """Under the model's thresholds, which a trial's own model did not have yet."""
     if trial.decision is None:
         return -_MISFILED_ODDS
-    _, streams, misfit, snr = trial.decision.rating
-    return (model.rule.limit(streams, snr, len(model.labels)) - misfit) / model.rule.scale
+    rating, linear = trial.decision.rating, model.linear_rule
+    if rating.is_learnt or linear is None or rating.misfit is None:
+        return rating.odds
+    return (linear.limit(rating.streams, rating.snr, len(model.labels)) - rating.misfit) / linear.scale
 
 
 def report_figures(trials: Sequence[FoldTrial], model: Model, report: Report) -> None:
@@ -87,6 +113,20 @@ def report_alike_words(trials: Iterable[FoldTrial], model: Model, report: Report
         report.confuse(*pair)
 
 
+def report_short_words(examples: Iterable[Example], model: Model, report: Report) -> None:
+    lengths = defaultdict(list)
+    for example in examples if not model.hears_sentences and AUDIO in model.streams else ():
+        lengths[example.take.label].append(example.speech.stop - example.speech.start)
+    report.short = [
+        label for label in model.labels if lengths[label] and median(lengths[label]) < _SHORT_FRAMES
+    ]
+    if report.short:
+        report.warn(
+            f"too short to be safe from chance matches in talk: {listed(report.short)}; "
+            "prefer longer words, or listen with --wake"
+        )
+
+
 def misfiled_takes(trials: Iterable[FoldTrial], model: Model) -> dict[Example, str]:
     """Takes that are plainly not their word, though its other takes agree. Each has its reason."""
     by_word, found, known = defaultdict(list), {}, [trial for trial in trials if trial.is_known]
@@ -98,9 +138,9 @@ def misfiled_takes(trials: Iterable[FoldTrial], model: Model) -> dict[Example, s
         right = [odds for _, trial, odds in own if trial.is_right and odds >= 0]
         for example, trial, odds in own if len(right) >= max(2, 0.6 * len(own)) else ():
             rivals = trial.decision.candidate.alternatives[1:] if trial.decision else ()
-            is_near = any(rival.label == label and rival.score > 0.8 for rival in rivals)
+            is_near = any(rival.label == label and rival.score > _NEAR_SCORE for rival in rivals)
             if not trial.is_right and odds >= 0 and not is_near:
                 found[example] = f"it sounds like {trial.heard!r}, not {label!r}"
-            elif not trial.is_right and odds < min(median(right) - _MISFILED_ODDS, 0):
+            elif not (trial.is_right or is_near) and odds < min(median(right) - _MISFILED_ODDS, 0):
                 found[example] = f"it sounds unlike the other takes of {label!r}"
     return found

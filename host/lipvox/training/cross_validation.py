@@ -16,8 +16,8 @@ from lipvox.frontend.encoder import AUDIO, STREAMS, VIDEO, Streams
 from lipvox.frontend.registry import sound_feature
 from lipvox.model.model import Model
 from lipvox.progress import Progress
+from lipvox.training.acoustics import Acoustics
 from lipvox.training.examples import Example, is_command
-from lipvox.training.noises import Noises
 from lipvox.training.training_set import TrainingSet
 
 FOLDS = 5
@@ -60,9 +60,10 @@ class _Fold(NamedTuple):
     unknown: list[int]  #: every take of the words that are left out
 
 
-def conditions(streams: Streams) -> list[Condition]:
-    """Those that a model of these streams can meet. The first is the takes as they are."""
-    return [condition for condition in _CONDITIONS if set(condition.streams) <= set(streams)]
+def conditions(model: Model) -> list[Condition]:
+    """The takes as they are, and then the others for which the model's rule needs a threshold."""
+    met = [condition for condition in _CONDITIONS if set(condition.streams) <= set(model.streams)]
+    return met if model.rule is model.linear_rule else met[:1] + [c for c in met[1:] if VIDEO in c.streams]
 
 
 def cross_validated(
@@ -70,7 +71,7 @@ def cross_validated(
 ) -> tuple[Model, list[FoldTrial]]:
     """The model of all takes, and the trials of all folds."""
     examples, rng = dataset.examples, np.random.default_rng(dataset.seed)
-    noises = Noises(sound_feature(dataset.config.sound).bands, examples, dataset.room, dataset.seed)
+    acoustics = Acoustics(sound_feature(dataset.config.sound).bands, examples, dataset.room, dataset.seed)
     folds = _folds(examples, rng)
 
     def model_without(fold: _Fold) -> Model:
@@ -86,7 +87,7 @@ def cross_validated(
         models = pool.map(model_without, folds)
         whole = pool.submit(model_from, np.ones(len(examples), bool))
         for done, (fold, model) in enumerate(zip(folds, models, strict=True), start=1):
-            trials += _trials(model, fold, dataset, noises, rng)
+            trials += _trials(model, fold, dataset, acoustics, rng)
             progress("cross-validating", done, len(folds))
     return whole.result(), trials
 
@@ -138,12 +139,12 @@ def _folds(examples: Sequence[Example], rng: np.random.Generator) -> list[_Fold]
 
 
 def _trials(
-    model: Model, fold: _Fold, dataset: TrainingSet, noises: Noises, rng: np.random.Generator
+    model: Model, fold: _Fold, dataset: TrainingSet, acoustics: Acoustics, rng: np.random.Generator
 ) -> Iterator[FoldTrial]:
     """A fold that leaves no word out plays words backwards instead: of a sentence, its longest."""
     recogniser, examples = Recogniser(model), dataset.examples
     words, said = np.mean(list(map(len, dataset.said))), Counter(e.take.label for e in examples)
-    for place, condition in enumerate(conditions(model.streams)):
+    for place, condition in enumerate(conditions(model)):
         count = int(np.ceil((_OTHER_TRIALS if place else _FIRST_TRIALS) / np.sqrt(words)))
         for takes, is_known in (
             (fold.known, True),
@@ -164,7 +165,7 @@ def _trials(
                     clip = example.backwards(longest.frames)
                 if condition.snr_db is not None:
                     clip = replace(
-                        clip, samples=noises.added(replace(example, clip=clip), condition.snr_db, rng)
+                        clip, samples=acoustics.in_noise(replace(example, clip=clip), condition.snr_db, rng)
                     )
                 decision = _decided(recogniser, clip, condition.streams)
                 yield FoldTrial(condition, None if is_backwards else example, is_known, decision)

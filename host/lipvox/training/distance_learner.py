@@ -9,6 +9,7 @@ from lipvox.frontend.encoder import FrontEnd, FrontEndConfig
 from lipvox.model.parts import States
 from lipvox.model.settings import Settings
 from lipvox.training.augment import augmented_lips, augmented_sound
+from lipvox.training.cohort import fitted_cohort, general_speech
 from lipvox.training.coupled import Coupling, Trained, usual_frames
 from lipvox.training.lattice import Shares
 from lipvox.training.lda import COST_OF_NAT, Lda
@@ -52,6 +53,7 @@ class DistanceLearner:
                 for features, shares, copies in streams
             ]
         self._copies = [job.result() if job else None for job in jobs]
+        self._speech = general_speech(dataset) if self._copies[0] and not dataset.front_end else None
 
     def __call__(self, kept: np.ndarray) -> Learnt:
         dataset, rng = self._dataset, np.random.default_rng(self._dataset.seed)
@@ -60,7 +62,7 @@ class DistanceLearner:
             blank_centres(1, BACKGROUND_CENTRES),
         )
         fixed = dataset.front_end or FrontEnd(dataset.config, None, None)
-        coders = [fixed.audio, fixed.video]
+        coders, cohort = [fixed.audio, fixed.video], None
         for stream, copies in enumerate(self._copies):
             if copies is None:
                 continue
@@ -70,13 +72,16 @@ class DistanceLearner:
             assert isinstance(coder, Projection)
             points, pause = coder.unrounded(features), states == PAUSE
             count = dataset.settings.centres
-            store_centres(
-                words, stream, *fitted_centres(points[~pause], states[~pause], dataset.states, count, rng)
-            )
+            centres, nats = fitted_centres(points[~pause], states[~pause], dataset.states, count, rng)
+            store_centres(words, stream, centres, nats)
+            if stream == 0 and self._speech is not None:
+                some = np.flatnonzero(~pause)[::20]
+                costs = ((points[some, None] - centres[states[some]]) ** 2).sum(axis=2).min(axis=1)
+                cohort = fitted_cohort(self._speech, coder, float(costs.mean()), rng)
             centres, nats = fitted_centres(points[pause], states[pause], 1, BACKGROUND_CENTRES, rng)
             store_centres(background, stream, centres, nats + _BACKGROUND_NATS)
         front_end = FrontEnd(dataset.config, *coders)
-        return Learnt(front_end, States(words, self._leaving, self._frames), background)
+        return Learnt(front_end, States(words, self._leaving, self._frames), background, cohort)
 
 
 DEFAULT = Preset(

@@ -15,18 +15,20 @@ from lipvox.decoder.alignment import Aligner, Window
 from lipvox.decoder.recogniser import Recogniser
 from lipvox.frontend.encoder import VIDEO
 from lipvox.language.lexicon import Lexicon, read_lexicon
+from lipvox.model.learnt_rule import LearntRule
 from lipvox.model.model import Model
 from lipvox.model.parts import Word
 from lipvox.model.report import Report
 from lipvox.progress import Progress, quietly
 from lipvox.storage import PathLike
-from lipvox.training.calibration import report_alike_words
+from lipvox.training.calibration import report_alike_words, report_short_words
 from lipvox.training.cross_validation import trials_among_others
 from lipvox.training.examples import IGNORED, Example, Key, listed, usable
 from lipvox.training.loading import command_takes, read_examples
 from lipvox.training.mixtures import pooled_states
 from lipvox.training.presets import preset
 from lipvox.training.sentences import word_spans
+from lipvox.training.templates import with_templates
 from lipvox.training.training_set import Said, TrainingSet
 from lipvox.training.vocabulary import Vocabulary, pronounced, whole_words
 from lipvox_hw.errors import LipvoxError
@@ -79,6 +81,9 @@ def add(
             words.append(replace(word, states=tuple(range(len(states), len(states) + len(own))), takes=count))
             states = states.followed_by(own)
     grown = _with_words(_unignoring(replace(model, states=states), words, examples), words, report)
+    if isinstance(grown.rule, LearntRule) and grown.rule.embedding:
+        grown = with_templates(grown, dataset, progress, chosen)
+    report_short_words(examples, grown, report)
     report_alike_words(trials_among_others(grown, examples), grown, report)
     return grown
 

@@ -30,6 +30,7 @@ class Options:
     trainer: str | None = None  #: for presets with a codebook: "em", "genetic" or "restarts"
     fit: str | None = None  #: the board to shrink the model to, or "cpu" for no limit
     noise: PathLike | None = None  #: a recording of the room
+    talk: PathLike | None = None  #: a recording of radio or talk, in which no word should pass
     not_commands: PathLike | None = None  #: takes of things to ignore
     grammar: PathLike | None = None
     lexicon: PathLike | None = None

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from lipvox import limits
+from lipvox import limits, pretrained
 from lipvox.data.reading import Recordings
 from lipvox.frontend.clips import read_noise
 from lipvox.frontend.encoder import STREAMS, Streams, named_streams
@@ -16,11 +16,19 @@ from lipvox.frontend.sliding import Floats
 from lipvox.language.grammar import read_grammar
 from lipvox.language.graph import WordGraph
 from lipvox.language.lexicon import Lexicon, read_lexicon
+from lipvox.model.learnt_rule import LearntRule
 from lipvox.model.model import Model
 from lipvox.model.report import Report
 from lipvox.model.settings import Settings
 from lipvox.progress import Progress, quietly
-from lipvox.training.calibration import calibrated, misfiled_takes, report_alike_words, report_figures
+from lipvox.training.calibration import (
+    calibrated,
+    misfiled_takes,
+    report_alike_words,
+    report_figures,
+    report_short_words,
+    with_learnt_rule,
+)
 from lipvox.training.cross_validation import Condition, FoldTrial, cross_validated
 from lipvox.training.examples import Example, listed, streams_shown, usable
 from lipvox.training.lag import measured_lag
@@ -29,6 +37,8 @@ from lipvox.training.options import Options
 from lipvox.training.presets import Preset, preset
 from lipvox.training.sentences import word_spans
 from lipvox.training.sizing import sized, supported_centres
+from lipvox.training.templates import with_templates
+from lipvox.training.thresholds import with_thresholds
 from lipvox.training.training_set import TrainingSet
 from lipvox.training.vocabulary import Spans, Vocabulary, from_phones, whole_words
 from lipvox_hw.errors import LipvoxError
@@ -52,6 +62,8 @@ def train(recordings: Recordings, options: Options | None = None, *, progress: P
     if options.not_commands:
         takes = takes + ignored_takes(options.not_commands, words)
     room = sound_feature(system.config.sound).bands.of(read_noise(options.noise)) if options.noise else None
+    if options.talk:
+        read_noise(options.talk)  # a bad file is refused before the work
     examples = read_examples(takes, system.config, streams, options.board, progress, report)
     if (
         options.preset == "default"
@@ -79,17 +91,23 @@ class Trainer:
     def learn(self, examples: Sequence[Example]) -> Model:
         self.progress("learning", 0, 1)
         streams = streams_shown(examples, self.system.streams, self.report)
-        model, trials = self._tried(usable(examples, streams, self.report), streams)
+        model, trials, dataset = self._tried(usable(examples, streams, self.report), streams)
         if misfiled := {example.take: reason for example, reason in misfiled_takes(trials, model).items()}:
             for take, reason in misfiled.items():
                 self.report.leave_out(take, reason)
             kept = [example for example in examples if example.take not in misfiled]
-            model, trials = self._tried(usable(kept, streams, self.report), streams)
+            model, trials, dataset = self._tried(usable(kept, streams, self.report), streams)
         report_figures(trials, model, self.report)
         report_alike_words(trials, model, self.report)
+        if self.options.pretrained and isinstance(model.rule, LearntRule):
+            pretrained.download(check=False)
+            model = with_templates(model, dataset, self.progress)
+        if self.options.talk:
+            model = with_thresholds(model, self.options.talk, self.report, self.progress)
+        report_short_words(dataset.examples, model, self.report)
         return replace(model.compacted(), accuracy=self.report.accuracy, report=self.report)
 
-    def _tried(self, examples: list[Example], streams: Streams) -> tuple[Model, list[FoldTrial]]:
+    def _tried(self, examples: list[Example], streams: Streams) -> tuple[Model, list[FoldTrial], TrainingSet]:
         """A model, and its cross-validation on the takes as they are."""
         options, config = self.options, replace(self.system.config, lag=measured_lag(examples))
         examples = [example.watched(config) for example in examples]
@@ -107,12 +125,25 @@ class Trainer:
         learner = self.system.learner(dataset)
 
         def model_from(kept: np.ndarray) -> Model:
-            return Model(
-                *learner(kept), tuple(vocabulary.words), self.grammar, tuple(vocabulary.phones), settings
+            front_end, states, background, cohort = learner(kept)
+            model = Model(
+                front_end,
+                states,
+                background,
+                tuple(vocabulary.words),
+                self.grammar,
+                tuple(vocabulary.phones),
+                settings,
+            )
+            # The learnt rule was fitted on whole words that were taught by themselves.
+            return (
+                with_learnt_rule(model, cohort)
+                if cohort and not (settings.sentences or self.lexicon)
+                else model
             )
 
         model, trials = cross_validated(dataset, model_from, self.progress)
-        return calibrated(model, trials), [trial for trial in trials if trial.condition == Condition(streams)]
+        return calibrated(model, trials), [t for t in trials if t.condition == Condition(streams)], dataset
 
 
 def _check_words(

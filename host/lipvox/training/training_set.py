@@ -10,6 +10,7 @@ import numpy as np
 from lipvox.frontend.encoder import AUDIO, VIDEO, FrontEnd, FrontEndConfig, Streams, seen_throughout
 from lipvox.frontend.registry import lip_feature, sound_feature
 from lipvox.frontend.sliding import Floats
+from lipvox.model.learnt_rule import Cohort
 from lipvox.model.parts import States
 from lipvox.model.settings import Settings
 from lipvox.training.examples import Example
@@ -98,6 +99,7 @@ class Learnt(NamedTuple):
     front_end: FrontEnd
     states: States
     background: Centres | Tables  #: one state
+    cohort: Cohort | None = None  #: where the learnt confidence rule can serve
 
 
 #: Learns from the lesson's takes that a mask keeps. It is called once a fold and then for all takes, so

@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -71,13 +71,34 @@ def evaluate(
     ] = None,
     sensitivity: SensitivityOption = None,
     report: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write an HTML page.")] = None,
+    listen: Annotated[
+        bool, typer.Option("--listen", help="Measure it as `listen` uses it, on streams.")
+    ] = False,
+    talk: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="With --listen: a recording without commands; may be repeated."),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Measure a model on takes whose words are known."""
-    from lipvox.apps.evaluate.tables import figure_table
+    from lipvox.apps.evaluate.tables import figure_table, listening_table
 
     loaded = lipvox.Model.load(model)
     snrs = snr or [math.inf, *(_USUAL_SNRS if noise else ())]
+    if (listen and report) or (talk and not listen):
+        raise typer.BadParameter("--talk needs --listen, and --report is not for it")
+    shared: dict[str, Any] = {"board": board, "noise": noise or "white", "snrs": snrs}
+    shared["sensitivity"] = lipvox.Sensitivity.parse(sensitivity)
+    if listen:
+        with progress_bars() as progress:
+            heard = lipvox.evaluate_listening(
+                loaded, recordings, talk=talk or (), streams=streams, progress=progress, **shared
+            )
+        if not as_json:
+            print_table(listening_table(heard))
+        for figures in heard if as_json else ():
+            print_json(figures.figures())
+        return
     choices: list[str] = [streams]
     if report:
         from lipvox.apps.evaluate.report import write_report
@@ -85,16 +106,7 @@ def evaluate(
         check_output(report, "report")
         choices += loaded.streams if streams == StreamChoice.both and len(loaded.streams) > 1 else ()
     with progress_bars() as progress:
-        runs = lipvox.evaluate(
-            loaded,
-            recordings,
-            board=board,
-            streams=choices,
-            noise=noise or "white",
-            snrs=snrs,
-            sensitivity=lipvox.Sensitivity.parse(sensitivity),
-            progress=progress,
-        )
+        runs = lipvox.evaluate(loaded, recordings, streams=choices, progress=progress, **shared)
     if as_json:
         for run in runs[: len(snrs)]:
             print_json(run.figures(loaded))

@@ -54,6 +54,9 @@ def train(
         str | None, typer.Option(metavar="BOARD", help="Shrink to icebreaker or ulx3s; cpu sets no limit.")
     ] = None,
     noise: Annotated[Path | None, _file("A recording of the room, to train against.")] = None,
+    talk: Annotated[
+        Path | None, _file("Radio or talk without commands, to set each word's threshold on.")
+    ] = None,
     not_commands: Annotated[Path | None, _file("Takes of things to ignore.", "RECORDINGS")] = None,
     grammar: Annotated[Path | None, _file("The sentences that may be said, in JSGF.")] = None,
     lexicon: Annotated[Path | None, _file("Pronunciations: words are built from shared phones.")] = None,

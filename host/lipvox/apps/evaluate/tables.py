@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from lipvox.apps.evaluate.figures import Evaluation
+from lipvox.apps.evaluate.streams import ListeningEvaluation
 from lipvox.frontend.encoder import AUDIO, STREAMS, VIDEO
 from lipvox.model.model import Model
 
@@ -30,3 +31,12 @@ def figure_table(model: Model, evaluations: Sequence[Evaluation]) -> list[list[s
         for run in evaluations
     ]
     return [["noise", "streams", "takes", *shares], *rows]
+
+
+def listening_table(evaluations: Sequence[ListeningEvaluation]) -> list[list[str]]:
+    rows = [["noise", "takes", "hit_rate", "far", "false_commands", "hours", "false_an_hour"]]
+    for run in evaluations:
+        rate = "-" if run.false_an_hour is None else f"{run.false_an_hour:.1f}"
+        counts = str(len(run.known) + len(run.unknown)), percent(run.hit_rate), percent(run.far)
+        rows.append([condition_name(run.snr), *counts, str(run.false_commands), f"{run.hours:.2f}", rate])
+    return rows

@@ -153,8 +153,10 @@ class _Follower:
         log.info("%s: listening with the new model%s", file.path, "; start again to read lips" * blind)
 
     def _starter(self, model: Model) -> Callable[[Scorer], Session]:
-        settings = self._settings
-        return lambda board: Session(model, board, settings.sensitivity, settings.need_lips, settings.streams)
+        settings, wake = self._settings, Commands(model, self._settings.wake).wake
+        return lambda board: Session(
+            model, board, settings.sensitivity, settings.need_lips, settings.streams, wake
+        )
 
 
 def _check(streams: Streams, source: Source, settings: ListenSettings) -> None:

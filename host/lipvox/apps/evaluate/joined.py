@@ -1,4 +1,4 @@
-"""Long streams joined from takes, pauses and noise, and what a listener makes of them."""
+"""Long streams joined from takes, pauses and noise."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-import lipvox
 from lipvox.apps.evaluate.noise import Noise
+from lipvox.data.takes import Take
 from lipvox.frontend.sliding import FRAME_RATE
 from lipvox.frontend.spectrum import MelBands
 from lipvox.frontend.vad import active_frames
@@ -25,8 +25,8 @@ class Piece(NamedTuple):
     pictures: Sequence[Picture] = ()
 
     @staticmethod
-    def of(take: lipvox.Take) -> "Piece":
-        chunks = list(read_media(take.path, take.start, take.end))
+    def of(take: Take, *, pictures: bool = True) -> "Piece":
+        chunks = take.chunks or list(read_media(take.path, take.start, take.end, pictures=pictures))
         samples = np.concatenate([chunk.samples for chunk in chunks if isinstance(chunk, Sound)])
         return Piece(take.label, samples, [chunk for chunk in chunks if isinstance(chunk, Picture)])
 
@@ -45,6 +45,7 @@ class Stream:
     snr_db: float = QUIET_DB
     noise: Noise = field(default_factory=Noise)
     pauses: tuple[float, float] = (0.7, 1.5)  #: seconds
+    block: int = _BLOCK  #: samples a chunk
     spoken: list[Spoken] = field(default_factory=list)
     seconds: float = 0.0
 
@@ -54,7 +55,7 @@ class Stream:
         for label, samples, pictures in self.pieces:
             before, after = (round(rng.uniform(*self.pauses) / 2 * FRAME_RATE) * _BLOCK for _ in range(2))
             sound = np.pad(
-                samples * np.float32(level / samples.std()), (before, after - len(samples) % _BLOCK)
+                samples * np.float32(level / (samples.std() + 1e-9)), (before, after - len(samples) % _BLOCK)
             )
             sound += hiss.take(np.arange(len(sound)) + round(self.seconds * SAMPLE_RATE), mode="wrap")
             start, speech = self.seconds + before / SAMPLE_RATE, active_frames(MelBands().of(samples), 40)
@@ -62,13 +63,12 @@ class Stream:
                 Spoken(label, start + speech.start / FRAME_RATE, start + speech.stop / FRAME_RATE)
             )
             sounds = [
-                Sound(self.seconds + first / SAMPLE_RATE, sound[first : first + _BLOCK])
-                for first in range(0, len(sound), _BLOCK)
+                Sound(self.seconds + first / SAMPLE_RATE, sound[first : first + self.block])
+                for first in range(0, len(sound), self.block)
             ]
             end = self.seconds + len(sound) / SAMPLE_RATE
-            yield from sorted(
-                [*sounds, *_held(pictures, start, self.seconds, end)], key=lambda chunk: chunk.time
-            )
+            chunks: list[Chunk] = [*sounds, *_held(pictures, start, self.seconds, end)]
+            yield from sorted(chunks, key=lambda chunk: chunk.time)
             self.seconds = end
 
 
@@ -79,33 +79,4 @@ def _held(pictures: Sequence[Picture], start: float, first: float, last: float) 
             np.ceil((first - origin) / _PICTURE_SECONDS), (last - origin) / _PICTURE_SECONDS
         ):
             picture = pictures[int(np.clip(step, 0, len(pictures) - 1))]
-            yield replace(picture, time=origin + step * _PICTURE_SECONDS)
-
-
-class Event(NamedTuple):
-    heard: lipvox.Heard
-    given: float  #: seconds of input that the listener had by then
-
-
-def listened(
-    model: lipvox.Model, chunks: Iterable[Chunk], board: str = "cpu", **options: object
-) -> list[Event]:
-    with lipvox.open_board(board) as opened:
-        listener, events, now = lipvox.Listener(model, opened, **options), [], 0.0
-        for chunk in chunks:
-            now = chunk.time + len(chunk.samples) / SAMPLE_RATE if isinstance(chunk, Sound) else now
-            events += [Event(heard, now) for heard in listener.push(chunk)]
-        return events + [Event(heard, now) for heard in listener.finish()]
-
-
-def delays(spoken: Sequence[Spoken], events: Sequence[Event]) -> list[float]:
-    """For each command that was heard once and correctly, the seconds from its end to its event."""
-    middles = [(word.start + word.end) / 2 for word in spoken]
-    found: list[list[Event]] = [[] for _ in spoken]
-    for event in events:
-        found[np.abs(np.subtract(middles, (event.heard.start + event.heard.end) / 2)).argmin()].append(event)
-    return [
-        own[0].given - word.end
-        for word, own in zip(spoken, found, strict=True)
-        if [event.heard.label for event in own] == [word.label]
-    ]
+            yield replace(picture, time=float(origin + step * _PICTURE_SECONDS))

@@ -1,0 +1,99 @@
+"""The learnt confidence rule: small networks weigh the scorer's fit, the surroundings and the verifier."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lipvox.decoder.alignment import Aligned, Aligner, Rating, Window
+from lipvox.decoder.confidence_features import Loudness, confidence_features
+from lipvox.decoder.linear_confidence import linear_rating
+from lipvox.decoder.verifier import Matches, Verifier
+from lipvox.frontend.encoder import AUDIO, VIDEO
+from lipvox.model.learnt_rule import LearntRule
+from lipvox_sim.emissions import emission_costs
+
+
+class Hypothesis(NamedTuple):
+    """That one word was said."""
+
+    word: Aligned
+    features: list[float]
+    gains: np.ndarray | None = None
+
+
+class LearntConfidence:
+    def __init__(self, rule: LearntRule, aligner: Aligner) -> None:
+        self._rule, self._cohort = rule, emission_costs([rule.cohort.centres])
+        self._verifier = rule.embedding and Verifier(rule, rule.embedding, aligner.words)
+        graph = aligner.model.graph
+        self._sentences = {arc.word for arc in graph.arcs if arc.source == 0 and arc.target in graph.finals}
+
+    def __call__(self, window: Window, path: Sequence[Aligned], *, wary: bool) -> Rating:
+        spoken = window.frames.part(slice(path[0].frames[0], path[-1].frames[-1] + 1))
+        streams, snr = spoken.streams, float(spoken.snr.max())
+        if VIDEO not in streams or not self._rule.lips:
+            return self._by_sound(window, path, snr, wary)._replace(streams=streams)
+        by_lips, is_clear = (
+            linear_rating(self._rule.lips, window, path, wary=wary),
+            snr >= self._rule.clear_db,
+        )
+        if AUDIO not in streams or (by_lips.odds >= 0 and not is_clear):
+            return by_lips
+        by_sound = self._by_sound(window, path, snr, wary)._replace(misfit=by_lips.misfit)
+        return by_sound._replace(streams=streams) if is_clear else by_sound if by_sound.odds >= 0 else by_lips
+
+    def _by_sound(self, watched: Window, path: Sequence[Aligned], snr: float, wary: bool) -> Rating:
+        rule, window = self._rule, watched.by_sound()
+        path = path if window is watched else list(map(window.again, path))
+        hypotheses = self.proposed(window, path)
+        odds = rule.command([hypothesis.features for hypothesis in hypotheses])
+        if self._verifier:
+            promise = rule.gate([h.features for h in hypotheses]).min()
+            if wary and promise < 0:
+                odds = np.minimum(odds, promise) - rule.unverified_odds
+            else:
+                choices = [list(self.verified(window, hypotheses, place)) for place in range(len(path))]
+                hypotheses = [
+                    max(choice, key=lambda h: float(rule.verified(h.features))) for choice in choices
+                ]
+                odds = rule.verified([hypothesis.features for hypothesis in hypotheses])
+        least = float(odds.min()) + rule.take_odds * (not wary) + rule.sentence_odds * (len(path) > 1)
+        gains = hypotheses[0].gains if len(path) == 1 else None
+        found = [hypothesis.word for hypothesis in hypotheses]
+        voice = rule.voice([h.features[: rule.voice.limits.shape[1]] for h in hypotheses]).mean()
+        return Rating(least / rule.scale, found, (AUDIO,), snr, None, True, bool(voice >= 0), gains)
+
+    def proposed(self, window: Window, path: Sequence[Aligned]) -> list[Hypothesis]:
+        """The scorer's words. Each has the surroundings of the whole command."""
+        edges = path[0].spoken(window)[0], path[-1].spoken(window)[1]
+        around = Loudness(window, self._rule.following).around(*edges)
+        return [
+            Hypothesis(word, [*confidence_features(self._rule, self._cohort, window, word, edges), *around])
+            for word in path
+        ]
+
+    def verified(self, window: Window, proposed: Sequence[Hypothesis], place: int) -> Iterator[Hypothesis]:
+        """One of the scorer's words with the verifier's features, and the verifier's word if that differs."""
+        assert self._verifier
+        aligner, own, alone = window.aligner, proposed[place], len(proposed) == 1
+        start, end = own.word.spoken(window)
+        free_from = proposed[place - 1].word.frames[-1] if place else -window.free
+        matches = Matches(self._verifier, window, start, end, free_from - aligner.model.decoder.shared_frames)
+        loudness, best = Loudness(window, self._rule.following), aligner.words[matches.scores.argmin()]
+        for label in dict.fromkeys(
+            [own.word.word.label, *[best.label] * (alone and best.label in self._sentences)]
+        ):
+            variants = np.flatnonzero(aligner.labels == label)
+            features, edges = matches.features(variants[matches.scores[variants].argmin()])
+            hypothesis = own
+            if label != own.word.word.label:
+                word = aligner.words[variants[window.gains()[variants].argmax()]]
+                first = max(min(edges[0], edges[1] - len(word.states)), 0)
+                if (last := max(edges[1], first + len(word.states))) > len(window.least):
+                    continue
+                [hypothesis] = self.proposed(window, [window.aligned(word, first, last)])
+            if not alone:
+                edges = proposed[0].word.spoken(window)[0], proposed[-1].word.spoken(window)[1]
+            more = [*features, *loudness.around(*edges), hypothesis is not own]
+            yield Hypothesis(hypothesis.word, hypothesis.features + more, 1 - matches.scores)
