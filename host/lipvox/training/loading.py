@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
-from statistics import median
 
 from threadpoolctl import threadpool_limits
 
@@ -13,20 +12,20 @@ from lipvox.data.folders import media_files, read_folder
 from lipvox.data.reading import Recordings, read_takes
 from lipvox.data.takes import Take
 from lipvox.frontend.clips import read_clips
-from lipvox.frontend.encoder import STREAMS, VIDEO, FrontEndConfig, Streams
+from lipvox.frontend.encoder import VIDEO, FrontEndConfig, Streams
 from lipvox.frontend.sliding import FRAME_RATE
+from lipvox.media.chunks import Picture
+from lipvox.media.files import read_media
 from lipvox.model.report import Report
 from lipvox.progress import Progress
 from lipvox.scorer.opening import open_board
 from lipvox.storage import PathLike
 from lipvox.training.examples import IGNORED, Example, is_command, listed
-from lipvox.training.lag import explained_loudness, measured_lag
 from lipvox.training.repetitions import repetitions
 from lipvox.training.speaking_face import with_speaking_faces
 from lipvox_hw.errors import LipvoxError
 
-#: Pictures are of a mouth if, in takes that were held out, they explain this share of the loudness.
-_SPEAKING_SHARE, _ENOUGH_CLOSE_UPS = 0.15, 4
+_SAMPLED_TAKES = 8
 
 
 def command_takes(recordings: Recordings, *, per_speaker: bool) -> list[Take]:
@@ -75,20 +74,18 @@ def read_examples(
     return _read_examples(takes, config, streams, board_name, progress, report)
 
 
-def as_close_ups(
-    takes: Sequence[Take], examples: Sequence[Example], config: FrontEndConfig, progress: Progress
-) -> tuple[list[Example], FrontEndConfig] | None:
-    """The takes read again as video of a mouth alone, if they show no face and their pictures speak."""
-    filmed = [example for example in examples if example.clip.filmed and example.audible]
-    if len(filmed) < _ENOUGH_CLOSE_UPS or 2 * sum(example.has(VIDEO) for example in filmed) > len(filmed):
-        return None
-    config = replace(config, finder="close-up")
-    close_ups = read_examples(takes, config, STREAMS, "cpu", progress, Report())
-    shown = [example for example in close_ups if example.audible and example.has(VIDEO)]
-    if len(shown) < _ENOUGH_CLOSE_UPS:
-        return None
-    shares = explained_loudness(shown[::2], shown[1::2], measured_lag(shown))
-    return (close_ups, config) if median(shares) > _SPEAKING_SHARE else None
+def are_close_ups(examples: Sequence[Example]) -> bool:
+    """Whether the takes are video of a mouth alone: they show no face, but the lower part of one."""
+    filmed = [example for example in examples if example.clip.filmed]
+    faceless = sorted((example for example in filmed if not example.has(VIDEO)), key=Example.order)
+    if 2 * len(faceless) <= len(filmed):
+        return False
+    from lipvox.vision.mesh_tracker import shows_mouth_alone  # brings in OpenCV
+
+    takes = [example.take for example in faceless[:: len(faceless) // _SAMPLED_TAKES + 1]]
+    clips = (take.chunks or read_media(take.path, take.start, take.end) for take in takes)
+    found = (shows_mouth_alone(chunk for chunk in clip if isinstance(chunk, Picture)) for clip in clips)
+    return 2 * sum(found) > len(takes)
 
 
 @threadpool_limits.wrap(1)  # as in learning: no last bit may depend on the cores

@@ -32,7 +32,7 @@ from lipvox.training.calibration import (
 from lipvox.training.cross_validation import Condition, FoldTrial, cross_validated
 from lipvox.training.examples import Example, listed, streams_shown, usable
 from lipvox.training.lag import measured_lag
-from lipvox.training.loading import as_close_ups, command_takes, ignored_takes, read_examples
+from lipvox.training.loading import are_close_ups, command_takes, ignored_takes, read_examples
 from lipvox.training.options import Options
 from lipvox.training.presets import Preset, preset
 from lipvox.training.sentences import word_spans
@@ -65,13 +65,10 @@ def train(recordings: Recordings, options: Options | None = None, *, progress: P
     if options.talk:
         read_noise(options.talk)  # a bad file is refused before the work
     examples = read_examples(takes, system.config, streams, options.board, progress, report)
-    if (
-        options.preset == "default"
-        and not options.finder
-        and (found := as_close_ups(takes, examples, system.config, progress))
-    ):
-        examples, system = found[0], replace(system, config=found[1])
+    if system.config.finder == "mesh" and not options.finder and are_close_ups(examples):
         report.warn("the takes show no whole face, so each picture is read as a mouth alone")
+        system = replace(system, config=replace(system.config, finder="close-up"))
+        examples = read_examples(takes, system.config, streams, options.board, progress, Report())
     return Trainer(system, options, grammar, lexicon, room, progress, report).learn(examples)
 
 

@@ -18,7 +18,7 @@ Landmarks = NDArray[np.float64]
 _DETECTOR_SIDE, _MESH_SIDE = 128, 192
 _VIEW_MARGIN = 1.5  # the mesh was trained on squares this much wider than the face
 _SQUARE = Box(-0.5, -0.5, 1, 1)
-_EYE_CORNERS = 33, 263
+EYE_CORNERS = 33, 263
 #: The detector answers for each cell of a 16x16 grid twice, and then for each of an 8x8 grid six times.
 _ANCHORS = np.array(
     [
@@ -63,7 +63,7 @@ def fit_mesh(bgr: Pixels, view: Face) -> Landmarks | None:
 def view_of(landmarks: Landmarks) -> Face:
     """Where the mesh should look in the next picture."""
     flat = landmarks[:, :2] @ [1, 1j]
-    right, left = flat[list(_EYE_CORNERS)]
+    right, left = flat[list(EYE_CORNERS)]
     turn = cmath.rect(1, cmath.phase(left - right))
     upright = flat / turn
     first, last = (complex(extreme(upright.real), extreme(upright.imag)) for extreme in (np.min, np.max))

@@ -2,13 +2,13 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from lipvox.media.chunks import Picture, Pixels
-from lipvox.vision.mediapipe import Landmarks, detect_faces, fit_mesh, is_same_face, view_of
+from lipvox.vision.mediapipe import EYE_CORNERS, Landmarks, detect_faces, fit_mesh, is_same_face, view_of
 from lipvox.vision.mouth import MOST_FACES, Mouth
 from lipvox.vision.mouth_window import MouthWindow
 from lipvox.vision.pose import Face
@@ -16,6 +16,7 @@ from lipvox.vision.pose import Face
 SEARCH_EVERY, REVIEW_EVERY = 0.1, 1.0  #: seconds: while a face is missing, and while none is
 PATIENCE = 1.0  #: seconds for which a hidden face keeps its place
 SMALLEST_FACE = 24  #: pixels
+_EYES_DOWN = 0.385  # of a face's box
 _TILE = 0.45  # of the picture's longer side: the detector misses faces under a tenth of what it is shown
 
 
@@ -30,7 +31,8 @@ class _Track:
 class MeshTracker:
     """A `CrowdFinder`. Faces take their places as they are found, the largest first."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, needs_eyes: bool = True) -> None:
+        self._needs_eyes = needs_eyes  # the mesh can guess them, but a face is then found only now and then
         self._forget((0, 0))
 
     def _forget(self, shape: tuple[int, ...]) -> None:
@@ -85,6 +87,8 @@ class MeshTracker:
                 continue
             if (landmarks := _settled(bgr, view)) is None:
                 continue
+            if self._needs_eyes and landmarks[list(EYE_CORNERS), 1].min() < 0:
+                continue
             found = _Track(view_of(landmarks), self._now, landmarks)
             hidden = [place for place, track in enumerate(self._tracks) if track.landmarks is None]
             if any(is_same_face(found.view, track.view) for track in seen):
@@ -94,6 +98,12 @@ class MeshTracker:
                 self._tracks[nearest] = found
             else:
                 self._tracks.append(found)
+
+
+def shows_mouth_alone(pictures: Iterable[Picture]) -> bool:
+    """Whether one of a take's first pictures shows lips, under eyes that would lie above it."""
+    mouths = map(MeshTracker(needs_eyes=False).find, itertools.islice(pictures, 40))
+    return any(mouth and mouth.face.top + _EYES_DOWN * mouth.face.height < 0 for mouth in mouths)
 
 
 def _tiles(height: int, width: int) -> Iterator[Face]:
