@@ -7,7 +7,6 @@ import pytest
 
 import lipvox
 from lipvox.talker.takes import say, write_takes
-from lipvox.training.board_thresholds import with_board_rule
 from lipvox_hw.alone import numbers as n
 from lipvox_hw.alone.instructions import Port
 from lipvox_hw.contract.image import frame_bytes, reply_bytes, unpack_replies
@@ -20,7 +19,7 @@ FRAME_CYCLES = n.HOP * n.CLOCK_HZ / n.SAMPLE_RATE
 @cache
 def _trained(folder):
     write_takes(folder, ("stop", "up"), takes=3, suffix=".wav")
-    return with_board_rule(lipvox.train(folder, lipvox.Options(centres=2)))
+    return lipvox.train(folder, lipvox.Options(centres=2, pretrained=False))
 
 
 @pytest.fixture(scope="session")

@@ -17,6 +17,7 @@ from lipvox.decoder.sensitivity import Sensitivity
 from lipvox.frontend.cepstra import BANDS, STACKED_CEPSTRA
 from lipvox.media.files import read_sound
 from lipvox.media.writer import write_media
+from lipvox.talker.takes import write_takes
 from lipvox.training.board_thresholds import with_board_rule
 from lipvox_hw.alone import numbers as n
 from lipvox_hw.alone.assembler import Program
@@ -33,7 +34,7 @@ FIXTURES = Path(__file__).parent / "fixtures/format-1"
 @pytest.fixture(scope="module")
 def model(talker_model):
     """Taught with lips, which a board alone goes without."""
-    return with_board_rule(lipvox.Model.load(talker_model))
+    return lipvox.Model.load(talker_model)
 
 
 def commands(held, sound):
@@ -113,7 +114,7 @@ def test_a_long_label_is_cut_on_the_line_between_characters(two_word_model):
 
 
 def test_forty_words_leave_the_rows_that_it_needs(data):
-    model = lipvox.train(data / "arabic/speaker26/train-3.csv")
+    model = lipvox.train(data / "arabic/speaker26/train-3.csv", lipvox.Options(pretrained=False))
     assert len(model.labels) == 40 and 0.7 * n.SIZES.rows < alone_rows(model) <= n.SIZES.rows
 
 
@@ -123,6 +124,7 @@ def test_forty_words_leave_the_rows_that_it_needs(data):
         ("grammar", "it hears single commands"),
         ("kubanek", "only the default features"),
         ("makhlouf", "only lips"),
+        ("default", "train it again"),
     ],
 )
 def test_a_model_that_it_cannot_run_is_refused_with_the_reason(run, name, reason):
@@ -136,16 +138,23 @@ def test_a_model_that_it_cannot_run_is_refused_with_the_reason(run, name, reason
 
 
 def test_a_model_that_is_too_large_is_refused(model):
-    with pytest.raises(LipvoxError, match=r"has \d+ rows and the limit is 2660; train with fewer"):
+    with pytest.raises(LipvoxError, match=r"has \d+ rows and the limit is 2660; train all"):
         flash_model(replace(model, words=model.words * 6))
 
 
-def test_a_model_of_an_earlier_version_runs(run):
+def test_the_file_keeps_the_rule_and_editing_renews_it(two_word_model, tmp_path):
+    two_word_model.save(tmp_path / "m.lipvox")
+    loaded = lipvox.Model.load(tmp_path / "m.lipvox")
+    assert flash_model(loaded).packed() == flash_model(two_word_model).packed()
+    write_takes(tmp_path / "more", ["left"], 3, suffix=".wav")
+    edited = flash_model(lipvox.remove(lipvox.add(loaded, tmp_path / "more"), ["stop"]))
+    assert [word.number for word in edited.words] == [1, 2]
+    assert commands(edited, spoken("left", "up")) == ["left", "up"]
 
-    label = lipvox.Model.load(FIXTURES / "default.lipvox").labels[0]
-    write_media("said.wav", spoken(label), ())
-    status, [result], _ = run("listen", FIXTURES / "default.lipvox", "--alone", "--input", "said.wav")
-    assert not status and result.endswith(f"\t{label}")
+
+def test_a_word_that_talk_comes_near_to_gets_a_stricter_threshold(model):
+    lenient = replace(model.board_rule, border=model.board_rule.border + 20 * 2**n.LEVEL_BITS)
+    assert min(with_board_rule(replace(model, board_rule=lenient)).board_rule.thresholds) < lenient.border
 
 
 def test_the_assembler_refuses_what_would_run_wrongly():

@@ -18,9 +18,8 @@ from lipvox.decoder.sensitivity import Sensitivity
 from lipvox.media.files import read_sound
 from lipvox.media.writer import write_media
 from lipvox.scorer.ports import open_port
-from lipvox.training.board_thresholds import with_board_rule
 from lipvox_hw.alone import numbers as n
-from lipvox_hw.alone.console import Boot
+from lipvox_hw.alone.console import Boot, Request
 from lipvox_hw.alone.instructions import Port, Switch
 from lipvox_hw.errors import LipvoxError
 from lipvox_sim.alone.front_end import Conditioner, microphone_words
@@ -31,7 +30,7 @@ from test_command_line import run as run
 def test_gateware_equals_twin_on_real_speech_with_silence_clipping_and_a_wake_word(data):
     """`benchmarks/alone.py` does the same for a minute."""
     folder = data / "arabic/speaker03"
-    model = with_board_rule(lipvox.train(folder / "train-half.csv", lipvox.Options(streams="audio")))
+    model = lipvox.train(folder / "train-half.csv", lipvox.Options(pretrained=False))
     wake, command = model.labels[:2]
     first, second, third = (read_sound(folder / f"{word}/08.flac") for word in (wake, command, command))
     sound = np.concatenate([np.zeros(1600), first / 4 + 0.1, second / 30, third * 6, np.zeros(7200)])
@@ -144,3 +143,10 @@ def test_selftest_passes_a_sound_board_with_either_gateware(two_word_model):
         ("core", True),
     ]
     assert [(check.part, check.passed) for check in selftest(open_port("loop://"))] == [("link", False)]
+
+
+def test_a_board_that_is_stuck_restarts():
+    port = VirtualPort(b"")
+    Console(port).identify()
+    port.write(bytes([Request.REPLY + 1]))  # which the core will never give
+    assert Console(port).identify().boot == Boot.NO_MODEL

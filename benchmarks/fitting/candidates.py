@@ -99,11 +99,11 @@ def _found(model: lipvox.Model, stream: Stream, frames: Encoded) -> Iterator[Fou
         arc, start, end = proposal.spans[0]
         if start >= given_until - model.decoder.shared_frames:
             yield Found(proposal.spans, len(proposal.frames.weight), given_until)
-            if _truth(stream, graph.words[arc].label, start, end)[1]:
+            if truth(stream, graph.words[arc].label, start, end)[1]:
                 given_until = end
 
 
-def _truth(stream: Stream, label: str, start: int, end: int) -> tuple[int, bool | None]:
+def truth(stream: Stream, label: str, start: int, end: int) -> tuple[int, bool | None]:
     """What these frames overlap, and whether the label is right there: None for only a part of it."""
     start, end = start / FRAME_RATE, end / FRAME_RATE
     overlaps = [min(end, last) - max(start, first) for _, _, first, last in stream.said]
@@ -128,7 +128,7 @@ def rows(lesson: Decoded, gate: Perceptron | None) -> list[Row]:
                 passes = stream.is_take or gate(hypotheses[0].features) >= 0
                 hypotheses = list(decider.rate.verified(window, hypotheses, 0)) if passes else []
             for word, features, _ in hypotheses:
-                place, is_right = _truth(
+                place, is_right = truth(
                     stream, word.word.label, *(first + edge for edge in word.spoken(window))
                 )
                 if is_right is not None:

@@ -3,7 +3,6 @@
 import re
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +21,7 @@ from lipvox_hw.toolchain import run_tool, yosys_file
 from lipvox_sim.alone.front_end import microphone_words
 from lipvox_sim.alone.twin import Twin
 
-FRAMES = 3
+FRAMES = 2
 #: Yosys has no model of the PLL, so the board's clock comes straight from the oscillator's pin.
 BENCH = r"""
 module bypassed_pll #(parameter DIVF = 0, DIVQ = 0, DIVR = 0, FEEDBACK_PATH = "", FILTER_RANGE = 0)
@@ -80,10 +79,7 @@ def compiled_netlist(folder, halves):
 
 
 def check_netlist(folder, model):
-    # A cohort of one centre boots sooner.
-    held = flash_model(
-        replace(model, board_rule=replace(model.board_rule, cohort=model.board_rule.cohort[:1]))
-    )
+    held = flash_model(model)
     words = microphone_words(say("stop").samples[8000:][: (FRAMES + 1) * n.HOP] + 0.01)
     (folder / "flash.bin").write_bytes(held.packed())
     np.savetxt(folder / "words.txt", words, "%d")

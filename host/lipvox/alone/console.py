@@ -39,7 +39,7 @@ BOOT_FAULTS = {
 }
 
 _SILENCE_SECONDS = 0.1
-_GREETINGS = 8  # outlast a board's booting
+_GREETINGS = 12  # outlast a stuck board's restarting and booting
 _MOST_STALE_BYTES = 1 << 18
 _BLOCK_BYTES = 3 * 5 * n.HOP
 _WAITING_REQUESTS = 400  # the board has room for 512

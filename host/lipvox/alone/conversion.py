@@ -41,12 +41,15 @@ def flash_model(
         needed = math.ceil(round(100 * (1 - sensitivity.words.get(label, sensitivity.overall)), 6))
         hold = n.LONG_HOLD if any(other.startswith(f"{label} ") for other in model.labels) else n.HOLD
         role = Role.COMMAND if wake is None else Role.WAKE if label == wake else Role.WOKEN
-        return WordRecord(model.indices[label], usual, rule.thresholds[label], needed, hold, role, label)
+        index = model.indices[label]
+        # What `train --talk` takes off the word's confidence on the host, it takes off here too.
+        threshold = rule.thresholds[index] - round(word.threshold * n.CONFIDENCE_SCALE * 2**n.LEVEL_BITS)
+        return WordRecord(index, usual, threshold, needed, hold, role, label)
 
     assert isinstance(model.front_end.audio, Projection)
     return FlashModel(
-        front_end_tables(model.front_end.audio) | {"hidden": rule.hidden, "output": rule.output},
-        alone_network(model, rule.cohort),
+        front_end_tables(model.front_end.audio) | rule.tables,
+        alone_network(model),
         tuple(map(record, model.words, usual_frames(model))),
         round(wake_seconds * FRAME_RATE),
     )

@@ -9,6 +9,8 @@ from lipvox.frontend.embedding import Embedding
 from lipvox.model.linear_rule import LinearRule
 from lipvox_hw.contract.network import Centres
 
+COHORT_CENTRES = 128
+
 
 @dataclass(frozen=True, eq=False)
 class Perceptron:

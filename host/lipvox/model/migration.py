@@ -43,4 +43,5 @@ def from_format_1(old: Document) -> Document:
         "accuracy": rejection["accuracy"],
         "decoder": _DECODER,
         "confidence": _RULE | {"thresholds": thresholds},
+        "alone": None,
     }

@@ -13,6 +13,7 @@ from lipvox.frontend.encoder import FrontEnd, FrontEndConfig
 from lipvox.frontend.snr_estimate import WeightCurve
 from lipvox.language.graph import WordArc, WordGraph
 from lipvox.language.tags import Step, TagGraph
+from lipvox.model.board_rule import BoardRule
 from lipvox.model.learnt_rule import Cohort, LearntRule, Perceptron
 from lipvox.model.linear_rule import LinearRule, Threshold
 from lipvox.model.parts import Phone, States, Word
@@ -45,6 +46,7 @@ def document_of(parts: Mapping[str, Any]) -> Document:
         "accuracy": parts["accuracy"],
         "decoder": _keys(parts["decoder"]),
         "confidence": _rule_keys(parts["rule"]),
+        "alone": parts["board_rule"] and _keys(parts["board_rule"]),
     }
 
 
@@ -68,6 +70,7 @@ def parts_of(document: Document) -> dict[str, Any]:
         "accuracy": document["accuracy"],
         "decoder": _whole(DecoderSettings, document["decoder"]),
         "rule": _rule(document["confidence"]),
+        "board_rule": document["alone"] and _whole(BoardRule, document["alone"]),
     }
 
 

@@ -5,13 +5,12 @@ import numpy as np
 from lipvox.frontend.coders import Projection, half_distances
 from lipvox.frontend.registry import sound_feature
 from lipvox.frontend.sliding import Floats
-from lipvox.model.learnt_rule import Cohort
+from lipvox.model.learnt_rule import COHORT_CENTRES, Cohort
 from lipvox.training.acoustics import Acoustics, scene_of, vocoded
 from lipvox.training.kmeans import cluster_means
 from lipvox.training.mixtures import blank_centres, store_centres
 from lipvox.training.training_set import TrainingSet
 
-CENTRES = 128
 _SITTINGS, _FRAMES, _STRIDE = 80, 300, 3
 _LOWEST_SNR_DB = 0
 
@@ -31,9 +30,9 @@ def general_speech(dataset: TrainingSet) -> Floats:
 def fitted_cohort(
     speech: Floats, projection: Projection, word_cost: float, rng: np.random.Generator
 ) -> Cohort:
-    points, centres = projection.unrounded(speech), blank_centres(1, CENTRES)
-    means = cluster_means(points, CENTRES, rng, rounds=6)
-    store_centres(centres, 0, means[None], np.zeros((1, CENTRES), np.float32))
+    points, centres = projection.unrounded(speech), blank_centres(1, COHORT_CENTRES)
+    means = cluster_means(points, COHORT_CENTRES, rng, rounds=6)
+    store_centres(centres, 0, means[None], np.zeros((1, COHORT_CENTRES), np.float32))
     return Cohort(
         centres, round(2 * float(half_distances(points, means).min(axis=1).mean()), 1), round(word_cost, 1)
     )

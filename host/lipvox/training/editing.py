@@ -8,6 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from lipvox import limits
+from lipvox.alone.network import obstacle
 from lipvox.data.reading import Recordings
 from lipvox.data.takes import Take
 from lipvox.data.words import normalise_word
@@ -21,6 +22,7 @@ from lipvox.model.parts import Word
 from lipvox.model.report import Report
 from lipvox.progress import Progress, quietly
 from lipvox.storage import PathLike
+from lipvox.training.board_thresholds import with_board_rule
 from lipvox.training.calibration import report_alike_words, report_short_words
 from lipvox.training.cross_validation import trials_among_others
 from lipvox.training.examples import IGNORED, Example, Key, listed, usable
@@ -85,7 +87,9 @@ def add(
         grown = with_templates(grown, dataset, progress, chosen)
     report_short_words(examples, grown, report)
     report_alike_words(trials_among_others(grown, examples), grown, report)
-    return grown
+    if model.board_rule and (reason := obstacle(grown)):
+        report.warn(f"a board can no longer run it by itself: {reason}")
+    return with_board_rule(grown)
 
 
 def _extended_words(model: Model, takes: Sequence[Take], chosen: set[str]) -> dict[Key, Word]:
@@ -181,7 +185,7 @@ def remove(model: Model, words: Iterable[str]) -> Model:
         raise LipvoxError(
             f"every sentence of the grammar needs {listed(sorted(labels))}; train with another grammar"
         )
-    return replace(model.without(labels).compacted(), report=Report())
+    return replace(with_board_rule(model.without(labels).compacted()), report=Report())
 
 
 def _has_sentences(model: Model, without: set[str]) -> bool:

@@ -21,6 +21,7 @@ from lipvox.model.model import Model
 from lipvox.model.report import Report
 from lipvox.model.settings import Settings
 from lipvox.progress import Progress, quietly
+from lipvox.training.board_thresholds import with_board_rule
 from lipvox.training.calibration import (
     calibrated,
     misfiled_takes,
@@ -102,7 +103,7 @@ class Trainer:
         if self.options.talk:
             model = with_thresholds(model, self.options.talk, self.report, self.progress)
         report_short_words(dataset.examples, model, self.report)
-        return replace(model.compacted(), accuracy=self.report.accuracy, report=self.report)
+        return replace(with_board_rule(model.compacted()), accuracy=self.report.accuracy, report=self.report)
 
     def _tried(self, examples: list[Example], streams: Streams) -> tuple[Model, list[FoldTrial], TrainingSet]:
         """A model, and its cross-validation on the takes as they are."""

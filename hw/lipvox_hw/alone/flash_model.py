@@ -63,7 +63,7 @@ ARITHMETIC = {
 }
 _OVER = (np.arange(n.CONFIDENCES) + 0.5 - n.CONFIDENCES / 2) / 2 ** (n.LEVEL_BITS - n.CONFIDENCE_SHIFT)
 #: Percent, by how far a misfit lies above its threshold. Flatter than the odds, as the host's is.
-CONFIDENCE = (100 / (1 + np.exp(_OVER / 2))).astype(np.uint8)
+CONFIDENCE = (100 / (1 + np.exp(_OVER / n.CONFIDENCE_SCALE))).astype(np.uint8)
 
 
 class Role(IntEnum):

@@ -76,3 +76,4 @@ SIGNS = ("excess", "least", "gain", "own", "cohort", "margin", "before", "after"
 HIDDEN, JUDGE_BITS, JUDGE_BIAS = 8, 10, 16 << LEVEL_BITS
 #: A misfit is the log odds of a wrong word in Q8. The table of confidences has a step of 2**5 of them.
 CONFIDENCE_SHIFT, CONFIDENCES = 5, 256
+CONFIDENCE_SCALE = 2  #: log odds for each unit of the confidence's own

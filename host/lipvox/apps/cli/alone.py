@@ -34,10 +34,6 @@ def for_flash(
     from lipvox.alone.conversion import flash_model
     from lipvox.apps.listen.vocabulary import Commands
 
-    if model.board_rule is None:  # an earlier version trained it, or no board can run it
-        from lipvox.training.board_thresholds import with_board_rule
-
-        model = with_board_rule(model)
     return flash_model(model, sensitivity, Commands(model, wake).wake, wake_seconds)
 
 
