@@ -10,7 +10,7 @@ import numpy as np
 from scipy import optimize, special
 
 from candidates import cached, decoded, rows
-from lipvox.model.learnt_rule import LearntRule, Perceptron
+from lipvox.model.learnt_rule import Perceptron
 from tasks import TALK_MINUTES, TASKS
 
 #: So few voices are easy to overfit, so a network is the mean of BAGS, each fitted without some lessons.
@@ -26,7 +26,7 @@ USUAL_WEIGHTS, WRONG_WORD = (
     1,
 )
 #: The share of talk's candidates that reach the verifier, and false commands an hour without and with it.
-GATED_SHARE, FALSE_AN_HOUR = 0.08, {"command": 2.0, "verified": 0.7}
+GATED_SHARE, FALSE_AN_HOUR = 0.08, {"command": 2.5, "verified": 1.0}
 #: The share of the taught voices' commands in quiet whose speaker is named.
 NAMED_SHARE = 0.99
 
@@ -40,7 +40,6 @@ class Table(NamedTuple):
     said: np.ndarray  #: a number for each thing that was said, or -1
     kind: np.ndarray
     is_right: np.ndarray
-    is_take: np.ndarray
 
 
 #: For each thing that was said, its lesson, kind and scene.
@@ -70,7 +69,7 @@ def table(gate: Perceptron | None) -> tuple[Table, Truth]:
                 kind = streams[stream].said[said][0] if said >= 0 else streams[stream].scene
                 kind = kind if said >= 0 or not streams[stream].said else "other"
                 said = said if said < 0 else firsts[stream] + said
-                columns.append((features, lesson, number, said, kind, is_right, streams[stream].is_take))
+                columns.append((features, lesson, number, said, kind, is_right))
     return Table(*map(np.array, zip(*columns, strict=True))), truth
 
 
@@ -131,7 +130,7 @@ def decider(name: str, rows: Table, truth: Truth) -> Perceptron:
     count = FALSE_AN_HOUR[name] * len(TASKS) * TALK_MINUTES / 60
     ranks, false = np.arange(int(count / 2), int(count * 5)), np.sort(odds[rows.kind == "talk"])[::-1]
     border = np.polyval(np.polyfit(np.log(ranks + 0.5), false[ranks], 1), np.log(count))
-    report(f"{name}, border {border:.2f}", rows, truth, odds + LearntRule.take_odds * rows.is_take > border)
+    report(f"{name}, border {border:.2f}", rows, truth, odds > border)
     return shifted(perceptron(rows, rows.is_right, weights), -border)
 
 

@@ -15,7 +15,7 @@ from lipvox_sim.emissions import EmissionCosts
 
 _STEADYING, _LONGEST_STATE, _DEEPEST_DB = 2, 5, 40
 #: The stretches before a command whose level counts, in frames.
-_BEFORE = (0, 10), (10, 25), (25, 50)
+_BEFORE, _LONG_BEFORE = ((0, 10), (10, 25), (25, 50)), ((50, 80), (80, 120))
 
 
 class ConfidenceFeatures(NamedTuple):
@@ -99,7 +99,7 @@ class Loudness:
     """The level of a window's frames, and of those before it that belong to no other command."""
 
     def __init__(self, window: Window, following: int) -> None:
-        earlier = window.earlier[len(window.earlier) - min(window.free, _BEFORE[-1][1]) :]
+        earlier = window.earlier[len(window.earlier) - min(window.free, _LONG_BEFORE[-1][1]) :]
         sound = np.concatenate([earlier, window.frames.sound])
         # Pre-emphasis keeps rumble and a bass line from hiding the speech.
         power: Floats = np.var(sound[:, 1:] - np.float32(0.9) * sound[:, :-1], axis=1)
@@ -109,16 +109,31 @@ class Loudness:
     def around(self, start: int, end: int) -> list[float]:
         """The floor and the peaks before and after a command, against its own level.
 
-        A command stands out, and a word inside other talk does not. Each peak is given in dB, which tells
-        quiet from silence, and as an amplitude, which tells loud from louder.
+        A command stands out, and a word inside other talk does not.
         """
+        levels, start, end = self._against(start, end)
+        # What a take that is cut close does not show is taken to be its noise.
+        near = levels[max(self._first - _BEFORE[-1][1], 0) : end + self._following]
+        floor, half = max(min(near.min(), 6 - self._snr), -_DEEPEST_DB), end + self._following // 2
+        after = levels[end:half], levels[half : end + self._following]
+        return [floor, *_peaks([*_before(levels, start, _BEFORE), *after], floor)]
+
+    def long_before(self, start: int, end: int, floor: float) -> list[float]:
+        """Talk seldom pauses for a second, as someone does before a command."""
+        levels, start, _ = self._against(start, end)
+        return _peaks(_before(levels, start, _LONG_BEFORE), floor)
+
+    def _against(self, start: int, end: int) -> tuple[Floats, int, int]:
         start, end = max(start + self._first, 0), end + self._first
         inside = np.sort(self._levels[start : max(end, start + 1)])
-        levels = np.maximum(self._levels - inside[len(inside) * 3 // 4], -_DEEPEST_DB)
-        # What a take that is cut close does not show is taken to be its noise.
-        floor = max(min(levels[: end + self._following].min(), 6 - self._snr), -_DEEPEST_DB)
-        half = end + self._following // 2
-        stretches = [levels[max(start - far, 0) : max(start - near, 0)] for near, far in _BEFORE]
-        stretches += [levels[end:half], levels[half : end + self._following]]
-        peaks = np.array([stretch.max(initial=floor) for stretch in stretches])
-        return [floor, *peaks, *10 ** (np.minimum(peaks, 3) / 20)]
+        return np.maximum(self._levels - inside[len(inside) * 3 // 4], -_DEEPEST_DB), start, end
+
+
+def _before(levels: Floats, start: int, stretches: tuple[tuple[int, int], ...]) -> list[Floats]:
+    return [levels[max(start - far, 0) : max(start - near, 0)] for near, far in stretches]
+
+
+def _peaks(stretches: list[Floats], floor: float) -> list[float]:
+    """In dB, which tells quiet from silence, and as amplitudes, which tell loud from louder."""
+    peaks = np.array([stretch.max(initial=floor) for stretch in stretches])
+    return [*peaks, *10 ** (np.minimum(peaks, 3) / 20)]

@@ -58,16 +58,20 @@ class LearntConfidence:
                     max(choice, key=lambda h: float(rule.verified(h.features))) for choice in choices
                 ]
                 odds = rule.verified([hypothesis.features for hypothesis in hypotheses])
-        least = float(odds.min()) + rule.take_odds * (not wary) + rule.sentence_odds * (len(path) > 1)
+        least = float(odds.min()) + rule.sentence_odds * (len(path) > 1)
         gains = hypotheses[0].gains if len(path) == 1 else None
         found = [hypothesis.word for hypothesis in hypotheses]
         voice = rule.voice([h.features[: rule.voice.limits.shape[1]] for h in hypotheses]).mean()
         return Rating(least / rule.scale, found, (AUDIO,), snr, None, True, bool(voice >= 0), gains)
 
-    def proposed(self, window: Window, path: Sequence[Aligned]) -> list[Hypothesis]:
-        """The scorer's words. Each has the surroundings of the whole command."""
+    def proposed(
+        self, window: Window, path: Sequence[Aligned], found: Sequence[Aligned] = ()
+    ) -> list[Hypothesis]:
+        """These words, each with the surroundings of the whole command. The scorer `found` them, or others."""
         edges = path[0].spoken(window)[0], path[-1].spoken(window)[1]
-        around = Loudness(window, self._rule.following).around(*edges)
+        loudness, found = Loudness(window, self._rule.following), found or path
+        around = loudness.around(*edges)
+        around += loudness.long_before(found[0].frames[0], found[-1].frames[-1] + 1, around[0])
         return [
             Hypothesis(word, [*confidence_features(self._rule, self._cohort, window, word, edges), *around])
             for word in path
@@ -92,7 +96,7 @@ class LearntConfidence:
                 first = max(min(edges[0], edges[1] - len(word.states)), 0)
                 if (last := max(edges[1], first + len(word.states))) > len(window.least):
                     continue
-                [hypothesis] = self.proposed(window, [window.aligned(word, first, last)])
+                [hypothesis] = self.proposed(window, [window.aligned(word, first, last)], [own.word])
             if not alone:
                 edges = proposed[0].word.spoken(window)[0], proposed[-1].word.spoken(window)[1]
             more = [*features, *loudness.around(*edges), hypothesis is not own]

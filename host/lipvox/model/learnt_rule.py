@@ -55,7 +55,6 @@ class LearntRule:
     generality_share: float = (
         0.7  #: of a vector's distance to general speech, which is taken off a template's
     )
-    take_odds: float = 0.5  #: added for a take, which is meant to hold a command
     sentence_odds: float = 1.5  #: added for a sentence, all of whose words must pass
     unverified_odds: float = 8.0  #: taken off for a candidate that the gate keeps from the verifier
     scale: float = 1.5  #: log odds for each unit of the confidence's own
