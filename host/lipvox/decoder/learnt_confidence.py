@@ -67,7 +67,7 @@ class LearntConfidence:
     def proposed(
         self, window: Window, path: Sequence[Aligned], found: Sequence[Aligned] = ()
     ) -> list[Hypothesis]:
-        """These words, each with the surroundings of the whole command. The scorer `found` them, or others."""
+        """These words, each with the whole command's surroundings. The scorer `found` them, or others."""
         edges = path[0].spoken(window)[0], path[-1].spoken(window)[1]
         loudness, found = Loudness(window, self._rule.following), found or path
         around = loudness.around(*edges)

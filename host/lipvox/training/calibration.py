@@ -26,7 +26,8 @@ _SHARE_OF_GAP, _SHARE_BY_LIPS = 0.58, 0.7
 _ALIKE_SHARE, _ALIKE_ODDS = 0.6, 2.25
 #: A take is misfiled when its log odds are this far below those of its word's other takes.
 _MISFILED_ODDS = 5.0
-_NEAR_SCORE = 0.6  # a take that its own word fits this well may only be of two alike words
+_NEAR_SCORE = 0.8  # a take that its own word fits this well may only be of two alike words
+_SLIP_SHARE = 0.02
 _SHORT_FRAMES = 22
 _RELIABLE_SHARE = 0.8  # a model that is right less often than this cannot tell
 
@@ -97,6 +98,11 @@ def report_figures(trials: Sequence[FoldTrial], model: Model, report: Report) ->
 
 
 def report_alike_words(trials: Iterable[FoldTrial], model: Model, report: Report) -> None:
+    for pair in sorted(_alike_pairs(trials, model)):
+        report.confuse(*pair)
+
+
+def _alike_pairs(trials: Iterable[FoldTrial], model: Model) -> set[tuple[str, str]]:
     tried: Counter[tuple[str, bool]] = Counter()
     mistaken: Counter[tuple[str, bool, str]] = Counter()
     for trial in trials:
@@ -104,13 +110,11 @@ def report_alike_words(trials: Iterable[FoldTrial], model: Model, report: Report
             tried[trial.example.take.label, trial.is_known] += 1
             if not trial.is_right and _odds(trial, model) > _ALIKE_ODDS:
                 mistaken[trial.example.take.label, trial.is_known, trial.heard] += 1
-    pairs = {
+    return {
         (min(said, heard), max(said, heard))
         for (said, is_known, heard), count in mistaken.items()
         if count >= _ALIKE_SHARE * tried[said, is_known]
     }
-    for pair in sorted(pairs):
-        report.confuse(*pair)
 
 
 def report_short_words(examples: Iterable[Example], model: Model, report: Report) -> None:
@@ -127,20 +131,23 @@ def report_short_words(examples: Iterable[Example], model: Model, report: Report
         )
 
 
-def misfiled_takes(trials: Iterable[FoldTrial], model: Model) -> dict[Example, str]:
+def misfiled_takes(trials: Sequence[FoldTrial], model: Model) -> dict[Example, str]:
     """Takes that are plainly not their word, though its other takes agree. Each has its reason."""
     by_word, found, known = defaultdict(list), {}, [trial for trial in trials if trial.is_known]
     is_reliable = sum(trial.is_right for trial in known) >= _RELIABLE_SHARE * len(known)
     for trial in known:
         if trial.example and is_reliable and not model.settings.sentences:
             by_word[trial.example.keys[0]].append((trial.example, trial, _odds(trial, model)))
+    alike, unlike = _alike_pairs(trials, model), {}
     for (label, _), own in by_word.items():
         right = [odds for _, trial, odds in own if trial.is_right and odds >= 0]
         for example, trial, odds in own if len(right) >= max(2, 0.6 * len(own)) else ():
-            rivals = trial.decision.candidate.alternatives[1:] if trial.decision else ()
-            is_near = any(rival.label == label and rival.score > _NEAR_SCORE for rival in rivals)
-            if not trial.is_right and odds >= 0 and not is_near:
+            if trial.is_right or {(label, trial.heard), (trial.heard, label)} & alike:
+                continue
+            score = dict(trial.decision.candidate.alternatives if trial.decision else ()).get(label, 0)
+            if odds >= 0 and score <= _NEAR_SCORE:
                 found[example] = f"it sounds like {trial.heard!r}, not {label!r}"
-            elif not (trial.is_right or is_near) and odds < min(median(right) - _MISFILED_ODDS, 0):
-                found[example] = f"it sounds unlike the other takes of {label!r}"
-    return found
+            elif score == 0 or odds < min(median(right) - _MISFILED_ODDS, 0):
+                unlike[example] = f"it sounds unlike the other takes of {label!r}"
+    # Many such takes are no slips, but another voice or room, from which there is most to learn.
+    return found | unlike if len(unlike) <= max(1, _SLIP_SHARE * len(known)) else found

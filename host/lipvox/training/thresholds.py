@@ -14,7 +14,7 @@ from lipvox_hw.errors import LipvoxError
 
 MOST_SECONDS = 3600
 #: In log odds: how far a word stays from its best false match, and the most that it is raised by.
-_MARGIN, _HIGHEST = 0.7, 2.5
+_MARGIN, _HIGHEST = 0.7, 3.0
 
 
 def with_thresholds(model: Model, talk: PathLike, report: Report, progress: Progress) -> Model:
@@ -31,7 +31,7 @@ def with_thresholds(model: Model, talk: PathLike, report: Report, progress: Prog
             word.label: min(max(candidate.heard.confidence, 1e-9), 1 - 1e-9) for word in candidate.heard.words
         }
     needed = {label: math.log(confidence / (1 - confidence)) + _MARGIN for label, confidence in worst.items()}
-    for label in (label for label in needed if needed[label] > _HIGHEST + _MARGIN):
+    for label in (label for label in needed if needed[label] >= _HIGHEST + _MARGIN):
         report.warn(f"{talk} seems to say {label!r} itself, which will still pass; choose another word")
     words = (
         replace(w, threshold=round(min(max(needed.get(w.label, 0), 0), _HIGHEST), 2)) for w in model.words
