@@ -148,10 +148,12 @@ async def test_uploads_have_limits(client, *_):
     for picture, text in (jpeg(np.zeros((8, 1400, 3), np.uint8)), "limit of 1,280"), ("AAAA", "not a JPEG"):
         async with client.ws_connect("/api/live") as socket:
             await socket.send_json(RECORD | {"camera": True})
+            assert await socket.receive_json() == {"kind": "ready"}
             await socket.send_str(picture)
             assert text in (await socket.receive_json())["text"]
     async with client.ws_connect("/api/live") as socket:
         await socket.send_json(RECORD)
+        await socket.receive_json()
         await socket.send_bytes(bytes(1_000_002))
         assert (await socket.receive()).type is not aiohttp.WSMsgType.TEXT
 

@@ -28,6 +28,7 @@ def serve(
     microphone: MicrophoneOption = None,
     camera: CameraOption = "0",
     noise: Annotated[Path | None, typer.Option(metavar="FILE", help="As for `train`.")] = None,
+    finder: Annotated[str | None, typer.Option(metavar="NAME", help="As for `train`.")] = None,
     pretrained: Annotated[bool, typer.Option(help="As for `train`.")] = True,
 ) -> None:
     """Teach, try and improve your words on a page in a browser."""
@@ -42,7 +43,7 @@ def serve(
     stop_cleanly_on_signals()
     workspace = Workspace(folder)
     beside = Path(f"{folder.resolve() if folder.name in ('', '..') else folder}.lipvox")
-    teacher = Teacher(workspace, model or beside, Options(noise=noise, pretrained=pretrained))
+    teacher = Teacher(workspace, model or beside, Options(noise=noise, finder=finder, pretrained=pretrained))
     application = partial(
         routes.application,
         workspace,

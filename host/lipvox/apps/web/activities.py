@@ -59,13 +59,13 @@ class Gauges:
 
 
 def recording(
-    workspace: Workspace, words: list[str], redone: str | None, source: Tap, gauges: Gauges
+    workspace: Workspace, words: list[str], redone: str | None, finder: str, source: Tap, gauges: Gauges
 ) -> Generator[Message, None, None]:
     """Until each word has its takes; one more of a lone word that has them. A `redone` take goes last."""
     old = workspace.take(redone) if redone else None
     held = [len(each.takes) for each in word_folders(workspace.folder, words)]
     takes = held[0] + 1 if len(held) == 1 and (old or held[0] >= TAKES) else TAKES
-    with closing(record(workspace.folder, words, source, takes)) as events:
+    with closing(record(workspace.folder, words, source, takes, finder)) as events:
         for event in events:
             if isinstance(event, Saved):
                 if old:
@@ -76,7 +76,8 @@ def recording(
                 count = None if old else [event.take, takes]
                 yield {"kind": "prompt", "word": event.word, "count": count, "complaint": complaint}
             elif gauges.is_due(event.time):
-                yield gauges.reading(event.level_db, event.noise_db, event.picture, event.mouth)
+                reading = gauges.reading(event.level_db, event.noise_db, event.picture, event.mouth)
+                yield reading | {"hint": event.hint}
 
 
 def listening(

@@ -35,8 +35,9 @@ class BrowserFeed:
 
     live = True
 
-    def __init__(self, rate: int, has_pictures: bool) -> None:
-        self.has_pictures, self._pcm = has_pictures, Pcm(rate)
+    def __init__(self, rate: int, has_pictures: bool, ready: Callable[[], object]) -> None:
+        """The browser waits for `ready`, so that what is said while models load does not pile up."""
+        self.has_pictures, self._pcm, self._ready = has_pictures, Pcm(rate), ready
         self._waiting: SimpleQueue[tuple[bool, bytes] | None] = SimpleQueue()
         self._fed = self._taken = 0
 
@@ -53,6 +54,7 @@ class BrowserFeed:
 
     def chunks(self, *, sound: bool = True, pictures: bool = True) -> Generator[Chunk, None, None]:
         pictured_at = -1.0
+        self._ready()
         while True:
             is_picture, data = self._next()
             if not is_picture:

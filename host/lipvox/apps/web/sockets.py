@@ -59,22 +59,23 @@ class Sockets:
 
     async def _serve(self, socket: web.WebSocketResponse, wish: object) -> None:
         camera, by_host = field(wish, "camera", bool), field(wish, "host", bool)
-        feed = None if by_host else BrowserFeed(field(wish, "rate", int), camera)
+        send = partial(_send, socket, asyncio.get_running_loop())
+        ready = partial(send, {"kind": "ready"})
+        feed = None if by_host else BrowserFeed(field(wish, "rate", int), camera, ready)
         listens = field(wish, "task", str) == "listen"
         tap = Tap(feed or self._devices(camera), lambda: listens and self._journal.is_keeping)
         if listens:
             file = await asyncio.to_thread(ModelFile, self._teacher.path)
             start = partial(listening, file, field(wish, "sensitivity", float | int), self._journal)
         else:
-            start = partial(recording, self._workspace, texts(wish, "words"), field(wish, "redo", str | None))
+            words, redone = texts(wish, "words"), field(wish, "redo", str | None)
+            start = partial(recording, self._workspace, words, redone, self._teacher.finder)
         async with AsyncExitStack() as held:
             if by_host:
                 await asyncio.wait_for(self._host_devices.acquire(), _PATIENCE_SECONDS / 2)
                 held.callback(self._host_devices.release)
             messages = start(tap, Gauges(sends_pictures=by_host))
-            work = asyncio.create_task(
-                asyncio.to_thread(_relay, messages, socket, asyncio.get_running_loop())
-            )
+            work = asyncio.create_task(asyncio.to_thread(_relay, messages, send))
             reading = asyncio.create_task(_read(socket, feed))
             try:
                 await asyncio.wait([work, reading], return_when=asyncio.FIRST_COMPLETED)
@@ -97,9 +98,12 @@ async def _read(socket: web.WebSocketResponse, feed: BrowserFeed | None) -> None
             feed.feed(base64.b64decode(message.data), is_picture=True)
 
 
-def _relay(
-    messages: Generator[Message, None, None], socket: web.WebSocketResponse, loop: asyncio.AbstractEventLoop
-) -> None:
+def _send(socket: web.WebSocketResponse, loop: asyncio.AbstractEventLoop, message: Message) -> None:
+    """From a working thread."""
+    asyncio.run_coroutine_threadsafe(socket.send_json(message), loop).result(_PATIENCE_SECONDS)
+
+
+def _relay(messages: Generator[Message, None, None], send: Callable[[Message], None]) -> None:
     with suppress(Stopped, ConnectionError, TimeoutError), closing(messages):
         for message in messages:
-            asyncio.run_coroutine_threadsafe(socket.send_json(message), loop).result(_PATIENCE_SECONDS)
+            send(message)

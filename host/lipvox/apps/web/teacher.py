@@ -27,6 +27,7 @@ class Teacher:
     def __init__(self, workspace: Workspace, path: Path, options: Options) -> None:
         self.path, self.previous = path, path.with_name(f"{path.stem}.previous{path.suffix}")
         self._workspace, self._options, self._busy = workspace, options, threading.Lock()
+        self.finder = options.finder or ("mesh" if options.pretrained else "tracker")
         self._progress: dict[str, object] | None = None
         self._fault: str | None = None
         self._described: tuple[str, dict[str, Any]] = ("", {})
@@ -129,6 +130,7 @@ class Teacher:
         if checksum != self._described[0]:
             model = Model.load(self.path)
             is_plain = model.settings.preset == self._options.preset and not (model.phones or model.speakers)
+            is_plain &= model.front_end.config.finder in (self.finder, "mesh", "tracker")
             facts = {"labels": model.labels, "streams": model.streams, "checksum": checksum}
             self._described = checksum, facts | {"is_foreign": model.hears_sentences or not is_plain}
         return self._findings().get(checksum, {}) | self._described[1]

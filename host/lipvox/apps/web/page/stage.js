@@ -47,11 +47,8 @@ function connect(own) {
   own.socket?.close();
   const socket = (own.socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/live`));
   const isWanted = () => current === own && own.socket === socket;
-  socket.onopen = () => {
-    socket.send(JSON.stringify({ ...own.wish, rate: own.devices?.rate }));
-    own.devices?.sendTo(socket);
-    if (own.wish.task === "listen") say("Listening. Say one of your words.", "");
-  };
+  own.isRunning = false;
+  socket.onopen = () => socket.send(JSON.stringify({ ...own.wish, rate: own.devices?.rate }));
   socket.onmessage = ({ data }) => {
     const message = JSON.parse(data);
     if (isWanted()) HANDLERS[message.kind](message);
@@ -72,11 +69,14 @@ function say(lead, word, remark = "", isWarning = false) {
 const share = (value) => `${100 * value}%`;
 
 const HANDLERS = {
-  reading({ level, noise, sees, mouth, picture }) {
+  ready: () => current.devices.sendTo(current.socket),
+  reading({ level, noise, sees, mouth, hint, picture }) {
+    if (!current.isRunning && task() === "listen") say("Listening. Say one of your words.", "");
+    current.isRunning = true;
     $("level").style.width = share(level);
     $("noise").style.left = share(noise);
-    [$("mouth").hidden, $("no-mouth").hidden] = [!mouth, Boolean(mouth) || !current.wish.camera];
-    $("no-mouth").textContent = sees ? "No mouth in view" : "Waiting for pictures";
+    [$("mouth").hidden, $("no-mouth").hidden] = [!mouth, Boolean(mouth && !hint) || !current.wish.camera];
+    $("no-mouth").textContent = hint ? sentence(hint) : sees ? "No mouth in view" : "Waiting for pictures";
     mouth?.forEach((value, side) => ($("mouth").style[["left", "top", "width", "height"][side]] = share(value)));
     if (picture) Object.assign($("still"), { src: `data:image/jpeg;base64,${picture}`, hidden: false });
   },
