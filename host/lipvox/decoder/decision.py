@@ -13,7 +13,7 @@ from lipvox.decoder.learnt_confidence import LearntConfidence
 from lipvox.decoder.linear_confidence import linear_rating
 from lipvox.decoder.results import Alternative, Candidate, Heard, Reason, TimedWord
 from lipvox.decoder.sensitivity import Sensitivity
-from lipvox.frontend.encoder import VIDEO, Encoded
+from lipvox.frontend.encoder import AUDIO, STREAMS, VIDEO, Encoded
 from lipvox.frontend.sliding import FRAME_RATE
 from lipvox.model.graph import DecodingGraph, WordSpan
 from lipvox.model.linear_rule import LinearRule
@@ -65,6 +65,9 @@ class Decider:
         if wary and (rating.is_learnt or VIDEO not in rating.streams):
             rating = rating._replace(odds=rating.odds - max(word.word.threshold for word in rating.path))
         rating = rating._replace(odds=rating.odds + lenience)
+        lips_lead = sum((window.video[w.frames, -1] - window.video[w.frames, w.columns]).sum() for w in path)
+        if self._model.decoder.doubts_lips and lips_lead <= 0 and rating.streams == STREAMS:
+            rating = rating._replace(streams=(AUDIO,))  # a face was in view, but it did not say this
         heard = self._heard(window, rating, proposal.first_frame + first)
         lead, alternatives = min(
             self._rivals(window, rating, place, span.arc) for place, span in enumerate(spans)
@@ -74,7 +77,6 @@ class Decider:
             reason = Reason.CLIPPED if _is_clipped(window.frames) else Reason.POOR_FIT
         elif lead < self._model.decoder.tie_margin and self.sensitivity.overall < 1:
             reason = Reason.TIE
-        lips_lead = sum((window.video[w.frames, -1] - window.video[w.frames, w.columns]).sum() for w in path)
         return Decision(Candidate(heard, reason, alternatives), rating, int(lips_lead))
 
     def aligned(self, proposal: Proposal) -> tuple[Window, list[Aligned], int]:

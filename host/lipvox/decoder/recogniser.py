@@ -1,12 +1,14 @@
 """Which commands one take holds, if any."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lipvox.decoder.decision import Decider, Proposal
+from lipvox.decoder.decision import Decider, Decision, Proposal
 from lipvox.decoder.results import Heard, Reason, Result
 from lipvox.decoder.sensitivity import Sensitivity
 from lipvox.frontend.clips import Clip, LipExtractor
@@ -31,6 +33,12 @@ class BestPath(NamedTuple):
     spans: list[WordSpan]
     cost: int | None
     replies: Replies
+
+
+class _Try(NamedTuple):
+    frames: Encoded
+    path: BestPath
+    decision: Decision | None
 
 
 class Recogniser:
@@ -58,7 +66,9 @@ class Recogniser:
         """A sound or video file, or the stretch of it between two times in seconds."""
         chunks = read_media(path, start, end, pictures=VIDEO in self.streams)
         clip = Clip.of(chunks, LipExtractor(self.model.front_end.config, self.streams, self.board), str(path))
-        return self.decide(clip.encoded(self.model.front_end, self.streams), start or 0.0, every=True)
+        front_end, streams = self.model.front_end, self.streams
+        others = clip.other_views(front_end, streams, self.model.decoder.other_lags)
+        return self.decide(clip.encoded(front_end, streams), start or 0.0, every=True, others=others)
 
     def recognise_samples(self, samples: ArrayLike) -> Result:
         """Mono sound at 16 kHz, with full scale at 1."""
@@ -66,12 +76,19 @@ class Recogniser:
             Clip(checked_samples(samples), []).encoded(self.model.front_end, self.streams), every=True
         )
 
-    def decide(self, frames: Encoded | None, start: float = 0.0, *, every: bool = False) -> Result:
-        """With `every`, commands are also sought before and after the best one."""
+    def decide(
+        self,
+        frames: Encoded | None,
+        start: float = 0.0,
+        *,
+        every: bool = False,
+        others: Iterable[Encoded] = (),
+    ) -> Result:
+        """With `every`, commands are also sought before and after the best one. `others` are more views."""
         if frames is None:
             return Result(None, Reason.TOO_SHORT, None, ())
-        path, first = self.best_path(frames), start * FRAME_RATE
-        decision = self.decider(Proposal(path.spans, frames, first))
+        first = start * FRAME_RATE
+        frames, path, decision = self._surest(frames, others, first)
         commands = list(self._beside(path.spans, frames, first)) if every else []
         if decision is None:
             too_short = len(frames.weight) < min(len(word.states) for word in self.graph.words)
@@ -92,16 +109,32 @@ class Recogniser:
             self.graph.traced(replies, node, len(replies)), score + int(replies.offset.sum()), replies
         )
 
+    def _surest(
+        self, frames: Encoded, others: Iterable[Encoded], first: float, *, wary: bool = False
+    ) -> _Try:
+        """The first view that gives a command, the sound alone being last. Failing that, the nearest miss."""
+        hears_alone = self.model.decoder.doubts_lips and frames.seen.any() and frames.weight.any()
+        misses = []
+        for view in chain([frames], others, [frames.unwatched()] if hears_alone else []):
+            path = self.best_path(view)
+            decision = self.decider(Proposal(path.spans, view, first), wary=wary)
+            if decision and decision.candidate.accepted:
+                return _Try(view, path, decision)
+            misses.append(_Try(view, path, decision))
+        watched = misses[: -1 if hears_alone else None]
+        return max(watched, key=lambda miss: miss.decision.rating.odds if miss.decision else -math.inf)
+
     def _beside(self, spans: list[WordSpan], frames: Encoded, first: float) -> Iterator[Heard]:
         """The commands on either side of these words, in order: the best of each stretch divides it again."""
         stretches = [(0, spans[0].start), (spans[-1].end, len(frames.weight))] if spans else []
         found = []
         while stretches:
             start, end = stretches.pop()
-            part = frames.part(slice(start, end))
-            if end - start < _ROOM_FOR_A_COMMAND or not (spans := self.best_path(part).spans):
+            if end - start < _ROOM_FOR_A_COMMAND:
                 continue
-            decision = self.decider(Proposal(spans, part, first + start), wary=True)
+            _, path, decision = self._surest(frames.part(slice(start, end)), (), first + start, wary=True)
+            if not (spans := path.spans):
+                continue
             if decision and decision.candidate.accepted:
                 found.append(decision.candidate.heard)
             if decision is None or np.any([word.score for word in decision.candidate.alternatives]):

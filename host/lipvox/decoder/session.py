@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lipvox.decoder.decision import Decider, Decision, Proposal
-from lipvox.decoder.endpointer import Endpointer
 from lipvox.decoder.results import Candidate, Heard, Reason
 from lipvox.decoder.sensitivity import Sensitivity
+from lipvox.decoder.views import MAIN, View, Views
 from lipvox.frontend.clips import LipExtractor
-from lipvox.frontend.encoder import AUDIO, VIDEO, Encoded, Encoder
+from lipvox.frontend.encoder import AUDIO, VIDEO
 from lipvox.frontend.sliding import FRAME_RATE
 from lipvox.frontend.spectrum import decibels
 from lipvox.media.chunks import SAMPLE_RATE, Chunk, Sound
@@ -19,7 +19,6 @@ from lipvox.model.model import Model
 from lipvox.scorer.cpu import CpuScorer
 from lipvox.scorer.interface import Scorer
 from lipvox.vision.mouth import Mouth
-from lipvox_hw.contract.numbers import FULL_WEIGHT
 from lipvox_hw.errors import LipvoxError
 
 #: Frames are scored in small batches while a command may be under way, and in large ones otherwise.
@@ -67,50 +66,43 @@ class Session:
     def reset(self) -> None:
         """Forget the stream. The next chunk starts a new one, at time 0."""
         self._extractor = LipExtractor(self._model.front_end.config, self._streams, self._board)
-        self._encoder = Encoder(self._model.front_end, self._streams)
-        self._endpointer = Endpointer(self._graph, self._model.decoder)
-        self._waiting, self._given_until, self._restart = 0, 0, True
-        self._weight, self._command_db = 1.0, _USUAL_COMMAND_DB
+        self._views = Views(self._model, self._graph, self._board, self._streams, need_lips=self._need_lips)
+        self._waiting, self._given_until = 0, 0
         self._waking: tuple[Proposal, Candidate] | None = None
+        self._command_db = _USUAL_COMMAND_DB
 
     def push(self, chunk: Chunk) -> list[Candidate]:
-        sensed = self._extractor.sense(chunk)
-        if sensed:
-            self._encoder.add(sensed)
-        if isinstance(sensed, Sound):
-            self._waiting += len(sensed.samples)
-        if self._waiting < (_EAGER_SAMPLES if self._endpointer.is_busy else _IDLE_SAMPLES):
+        if isinstance(chunk, Sound):
+            self._views.hear(chunk)
+            self._waiting += len(chunk.samples)
+        else:
+            for face, sample in self._extractor.watch(chunk).items():
+                self._views.see(face, sample)
+        if self._waiting < (_EAGER_SAMPLES if self.is_busy else _IDLE_SAMPLES):
             return []
         self._waiting = 0
-        return self._scored(self._encoder.drain())
+        return self._decided(self._views.proposals())
 
     def finish(self) -> list[Candidate]:
         """The stream has ended."""
-        return self._scored(self._encoder.drain(last=True)) + self._decided(self._endpointer.finish())
+        return self._decided(self._views.proposals(last=True))
 
     @property
     def is_busy(self) -> bool:
         """A command may be under way."""
-        return self._endpointer.is_busy
+        return self._views.is_busy
 
     @property
     def status(self) -> Status:
-        level, noise = self._encoder.levels.level_db, self._encoder.levels.noise_db
-        is_muted = level < _NO_SIGNAL_DB and AUDIO in self._streams and not self._restart
+        main = self._views.main
+        level, noise = main.encoder.levels.level_db, main.encoder.levels.noise_db
+        is_muted = level < _NO_SIGNAL_DB and AUDIO in self._streams and main.decoded > 0
         is_clean = self._command_db - noise >= _CLEAN_DB and not is_muted
-        return Status(level, noise, self._weight, self._extractor.mouth, is_clean, is_muted)
+        return Status(level, noise, main.weight, self._extractor.mouth, is_clean, is_muted)
 
-    def _scored(self, frames: Encoded | None) -> list[Candidate]:
-        if frames is None:
-            return []
-        self._weight = int(frames.weight[-1]) / FULL_WEIGHT
-        replies = self._board.score(frames.for_board(self._model.decoder.filler_cost, restart=self._restart))
-        self._restart = False
-        return self._decided(self._endpointer.push(frames, replies))
-
-    def _decided(self, proposals: Iterable[Proposal]) -> list[Candidate]:
+    def _decided(self, proposals: Iterable[tuple[View, Proposal]]) -> list[Candidate]:
         candidates = []
-        for proposal in proposals:
+        for view, proposal in proposals:
             free_from = self._given_until - int(proposal.first_frame)
             # A sentence may go on after its first words were given. The rest counts if it is a sentence too.
             spans = [
@@ -128,7 +120,10 @@ class Session:
                 found = self._in_one_breath(*self._waking, proposal) or found
             if found[-1].accepted:
                 self._given_until = round(found[-1].heard.end * FRAME_RATE)
-            candidates += found
+                self._views.credit(view)
+                self._extractor.followed = self._extractor.followed if view.face is None else view.face
+            if found[-1].accepted or view == MAIN:
+                candidates += found
         return candidates
 
     def _candidate(self, proposal: Proposal, lenience: float = 0) -> Candidate | None:

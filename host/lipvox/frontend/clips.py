@@ -12,7 +12,7 @@ import numpy as np
 
 from lipvox import limits
 from lipvox.data.takes import Take
-from lipvox.frontend.encoder import VIDEO, Encoded, Encoder, FrontEnd, FrontEndConfig, Streams
+from lipvox.frontend.encoder import AUDIO, VIDEO, Encoded, Encoder, FrontEnd, FrontEndConfig, Streams
 from lipvox.frontend.lip_track import LipSample
 from lipvox.frontend.registry import LipMeter, lip_feature, mouth_finder
 from lipvox.frontend.sliding import FRAME_RATE
@@ -59,9 +59,6 @@ class LipExtractor:
             if mouth and (values := self._meters[place](picture, mouth)) is not None
         }
 
-    def sense(self, chunk: Chunk) -> Sound | LipSample | None:
-        return self.watch(chunk).get(0) if isinstance(chunk, Picture) else chunk
-
 
 @dataclass(frozen=True, eq=False)
 class Clip:
@@ -101,6 +98,13 @@ class Clip:
         for sample in self.lips:
             encoder.add(sample)
         return encoder.drain(last=True, whole_take=True)
+
+    def other_views(self, front_end: FrontEnd, streams: Streams, lags: Sequence[float]) -> Iterator[Encoded]:
+        """Encoded with each further face, and then with the pictures later by each of these lags."""
+        views = [(lips, 0.0) for lips in self.others] + [(self.lips, lag) for lag in lags if AUDIO in streams]
+        for lips, later in views if VIDEO in streams else ():
+            if lips and (frames := Clip(self.samples, lips).encoded(front_end.delayed(later), streams)):
+                yield frames
 
 
 def _movement(lips: list[LipSample]) -> float:

@@ -1,6 +1,6 @@
 """How one model turns sound and lips into frames. Training, files and devices all pass through `Encoder`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -55,6 +55,9 @@ class Encoded(NamedTuple):
     def part(self, frames: slice) -> "Encoded":
         return Encoded._make(column[frames] for column in self)
 
+    def unwatched(self) -> "Encoded":
+        return self._replace(weight=np.full_like(self.weight, FULL_WEIGHT))
+
     def for_board(self, filler: int, *, restart: bool = False) -> Frames:
         return Frames(self.symbols, self.weight, np.full(len(self.weight), filler, np.uint8), restart)
 
@@ -78,6 +81,10 @@ class FrontEnd:
     @property
     def streams(self) -> Streams:
         return tuple(name for name, coder in zip(STREAMS, (self.audio, self.video), strict=True) if coder)
+
+    def delayed(self, seconds: float) -> "FrontEnd":
+        """For a camera that lags by this much more."""
+        return replace(self, config=replace(self.config, lag=self.config.lag + seconds))
 
     def usable(self, wanted: str) -> Streams:
         """Those of the streams that `--streams` names which the model has."""

@@ -39,6 +39,11 @@ class DecoderSettings:
     chance_gain: int = 25  #: by this much, some state beats the background in any noise
     tie_margin: float = 0.03  #: a word must lead the next by this share of its gain over the background
 
+    #: A command may be found by sound alone beside the lips, which are reported only if they show it.
+    doubts_lips: bool = True
+    other_lags: tuple[float, ...] = (0.15, -0.1)  #: seconds beyond the model's, tried when its own fails
+    view_wait: int = 12  #: in a stream, another face or lag waits this long for the first, and sound twice
+
     audible_snr_db: float = 6.0  #: below this, the sound holds nothing but its noise
     #: Noise hides a voice only from this level up, and within this much of the last clear command's level.
     drowning_db: float = -45.0

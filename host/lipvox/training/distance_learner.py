@@ -89,4 +89,5 @@ DEFAULT = Preset(
     lambda states, settings, _: blank_centres(states, settings.centres),
     Settings(band=BOARD_BAND),
     FrontEndConfig(lips="levelled-dct", finder="mesh"),
+    doubts_lips=True,
 )

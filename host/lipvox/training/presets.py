@@ -36,6 +36,7 @@ class Preset:
     settings: Settings
     config: FrontEndConfig
     streams: Streams = STREAMS
+    doubts_lips: bool = False  #: the papers' systems always believe them
 
 
 def preset(name: str) -> Preset:

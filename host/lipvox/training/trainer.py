@@ -103,6 +103,8 @@ class Trainer:
         if self.options.talk:
             model = with_thresholds(model, self.options.talk, self.report, self.progress)
         report_short_words(dataset.examples, model, self.report)
+        if not self.system.doubts_lips:
+            model = replace(model, decoder=replace(model.decoder, doubts_lips=False, other_lags=()))
         return replace(with_board_rule(model.compacted()), accuracy=self.report.accuracy, report=self.report)
 
     def _tried(self, examples: list[Example], streams: Streams) -> tuple[Model, list[FoldTrial], TrainingSet]:

@@ -1,7 +1,7 @@
 """Recognising a list of takes under several conditions, reading each take once."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from threadpoolctl import threadpool_limits
@@ -43,22 +43,29 @@ def evaluate(
     trials: dict[_Condition, dict[Take, Trial]] = {_as_heard(condition): {} for condition in wanted}
     watched = (AUDIO, VIDEO) if any(VIDEO in choice for choice in choices) else (AUDIO,)
 
-    def encoded(take: Take, clip: Clip) -> list[Encoded | None]:
+    def encoded(take: Take, clip: Clip) -> list[tuple[Encoded | None, Iterator[Encoded]]]:
         noisy = {
             snr: clip
             if snr is None
             else replace(clip, samples=source.added(clip.samples, snr, is_sentence=take.is_sentence))
             for snr in {snr for _, snr in trials}
         }
-        return [noisy[snr].encoded(front_end, choice) for choice, snr in trials]
+        return [
+            (
+                noisy[snr].encoded(front_end, choice),
+                noisy[snr].other_views(front_end, choice, model.decoder.other_lags),
+            )
+            for choice, snr in trials
+        ]
 
     with Recogniser(model, board, sensitivity=sensitivity) as recogniser:
         clips = read_clips(takes, front_end.config, watched, recogniser.board, encoded)
         for done, (take, runs) in enumerate(clips, start=1):
             if isinstance(runs, LipvoxError):
                 raise runs
-            for results, frames in zip(trials.values(), runs, strict=True):
-                results[take] = Trial.of(take, recogniser.decide(frames, take.start or 0.0), model)
+            for results, (frames, others) in zip(trials.values(), runs, strict=True):
+                result = recogniser.decide(frames, take.start or 0.0, others=others)
+                results[take] = Trial.of(take, result, model)
             progress("recognising", done, len(takes))
     return [
         Evaluation(snr, choice, tuple(trials[_as_heard((choice, snr))][take] for take in takes))
