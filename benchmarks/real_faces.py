@@ -8,12 +8,12 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from joined_streams import QUIET_DB, Piece, Stream, delays, listened
 
 import altered_pictures as altered
 import lipvox
 from corpora import GRID, RESTAURANT, Row, print_tables, trained
-from lipvox.apps.evaluate.noise import Noise
+from lipvox.apps.evaluate.joined import Piece
+from lipvox.apps.evaluate.streams import evaluate_listening
 from lipvox.media.files import read_media
 
 STREAM_TAKES = 100
@@ -51,15 +51,14 @@ def alteration(name: str) -> altered.Alteration:
     }[name]
 
 
-def pieces(name: str, chosen: slice = slice(None)) -> Iterator[Piece]:
+def _takes(name: str, count: int | None = None) -> list[lipvox.Take]:
     alter = alteration(name)
-    return (piece._replace(pictures=alter(piece.pictures)) for piece in _pieces()[chosen])
+    return [lipvox.Take.from_samples(p.samples, p.label, alter(p.pictures)) for p in _pieces()[:count]]
 
 
 def _evaluated(name: str, streams: Sequence[str], snrs: Sequence[float | None]) -> list[lipvox.Evaluation]:
-    takes = [lipvox.Take.from_samples(piece.samples, piece.label, piece.pictures) for piece in pieces(name)]
     model = trained(GRID / "commands-train.csv")
-    return lipvox.evaluate(model, takes, streams=streams, noise=RESTAURANT, snrs=snrs)
+    return lipvox.evaluate(model, _takes(name), streams=streams, noise=RESTAURANT, snrs=snrs)
 
 
 def _percent(*shares: float) -> list[str]:
@@ -86,14 +85,6 @@ def never_worse() -> Iterator[Row]:
         yield name, *_percent(*(run.hit_rate for run in _evaluated(name, ["both"], [None, 10, 0])))
 
 
-def heard_share(
-    model: lipvox.Model, name: str, snr_db: float, streams: str, count: int = STREAM_TAKES
-) -> float:
-    stream = Stream(pieces(name, slice(count)), snr_db, Noise(RESTAURANT))
-    events = listened(model, stream.chunks(), streams=streams)
-    return len(delays(stream.spoken, events)) / len(stream.spoken)
-
-
 def listening() -> Iterator[Row]:
     yield "Heard by `listen`", "Quiet", "10 dB", "0 dB"
     model = trained(GRID / "commands-train.csv")
@@ -101,7 +92,9 @@ def listening() -> Iterator[Row]:
         ("sound alone", "plain", "audio"),
         *((name, name, "both") for name in _SPOILT),
     ]:
-        yield row, *_percent(*(heard_share(model, name, snr_db, streams) for snr_db in (QUIET_DB, 10, 0)))
+        takes = _takes(name, STREAM_TAKES)
+        runs = evaluate_listening(model, takes, streams=streams, noise=RESTAURANT, snrs=[None, 10, 0])
+        yield row, *_percent(*(run.hit_rate for run in runs))
 
 
 if __name__ == "__main__":
