@@ -259,6 +259,8 @@ def test_what_was_ignored_can_be_added_as_a_command(tmp_path, loose):
     assert heard(model, ["home", "two"], sensitivity=1) == [None, None]
     grown = lipvox.add(model, spoken(tmp_path / "more", ["home"], seed=1))
     assert heard(grown, ["home", "two"], sensitivity=1) == ["home", None]
+    assert [heard(grown, ["home"], seed) for seed in range(70, 75)] == [["home"]] * 5
+    assert "is no longer ignored, since it is like the new word 'home'" in " ".join(grown.report.warnings)
     with pytest.raises(lipvox.LipvoxError, match="'two', which the recordings teach"):
         lipvox.train(others, lipvox.Options(not_commands=others))
 
@@ -360,6 +362,33 @@ def test_a_file_gives_all_its_commands_in_order(model):
     result = lipvox.Recogniser(model).recognise_samples(say(words, 70, pause=0.7).samples)
     assert [command.label for command in result.commands] == ["left", "zoom in", "left", "stop"]
     assert result.best in result.commands
+
+
+def test_the_search_of_a_long_file_grows_with_its_length(model, monkeypatch):
+    recogniser, take, scored = lipvox.Recogniser(model), say("left", 70).samples, []
+    best_path = recogniser.best_path
+    monkeypatch.setattr(
+        recogniser, "best_path", lambda part: scored.append(len(part.weight)) or best_path(part)
+    )
+    samples = np.tile(take, 80)
+    assert [command.label for command in recogniser.recognise_samples(samples).commands] == ["left"] * 80
+    assert sum(scored) < 15 * len(samples) / 160
+
+
+def test_ignored_sounds_hide_no_command_in_a_file(tmp_path):
+    options = lipvox.Options(not_commands=spoken(tmp_path / "others", ["home"]))
+    model = lipvox.train(spoken(tmp_path / "words", ["left", "stop"]), options)
+    said = ["home", "left", "home", "stop", "left", "home"]
+    result = lipvox.Recogniser(model).recognise_samples(say(said, 70, pause=0.7).samples)
+    assert [command.label for command in result.commands] == ["left", "stop", "left"]
+    assert result.best in result.commands
+
+
+def test_a_replaced_word_keeps_its_threshold():
+    model = lipvox.train(in_memory(["left", "stop"], 3))
+    wary = replace(model, words=tuple(replace(word, threshold=1.5) for word in model.words))
+    grown = lipvox.add(wary, in_memory(["left", "home"], 3), replace_known=True)
+    assert {word.label: word.threshold for word in grown.words} == {"left": 1.5, "stop": 1.5, "home": 0}
 
 
 def test_a_rejection_names_what_is_wrong_with_the_sound(model):

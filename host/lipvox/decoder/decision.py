@@ -127,10 +127,12 @@ class Decider:
             self._graph.following[self._graph.network.arcs[arc].source],
         )
         scores: dict[str, float] = {}
-        for number in np.argsort(-gains, kind="stable").tolist():
-            label = self.aligner.words[number].label
-            if label in allowed and len(scores) < _ALTERNATIVES:
-                scores.setdefault(label, round(max(gains[number], 0) / max(gains.max(), 1e-3), 3))
+        words = self.aligner.words
+        ranked = [n for n in np.argsort(-gains, kind="stable").tolist() if words[n].label in allowed]
+        for number in ranked:
+            if len(scores) < _ALTERNATIVES:
+                score = max(gains[number], 0) / max(gains[ranked[0]], 1e-3)
+                scores.setdefault(words[number].label, round(score, 3))
         alternatives = tuple(Alternative(label, float(score)) for label, score in scores.items())
         own = scores.pop(path[place].word.label, 0.0)
         return abs(own - max(scores.values(), default=-1.0)), alternatives

@@ -25,6 +25,8 @@ from lipvox_hw.contract.network import Replies
 from lipvox_hw.contract.numbers import DEAD
 
 _ROOM_FOR_A_COMMAND = 50  # frames, with a pause
+#: Each find has its stretch searched again, so longer ones are cut at a pause to keep the work linear.
+_LONGEST_STRETCH = 2000
 
 
 class BestPath(NamedTuple):
@@ -90,6 +92,9 @@ class Recogniser:
         first = start * FRAME_RATE
         frames, path, decision = self._surest(frames, others, first)
         commands = list(self._beside(path.spans, frames, first)) if every else []
+        if decision is None and commands:
+            surest = max(commands, key=lambda heard: heard.confidence)
+            return Result(surest, None, path.cost, surest.streams, (), tuple(commands))
         if decision is None:
             too_short = len(frames.weight) < min(len(word.states) for word in self.graph.words)
             reason = Reason.TOO_SHORT if too_short else Reason.NO_SPEECH
@@ -126,20 +131,27 @@ class Recogniser:
 
     def _beside(self, spans: list[WordSpan], frames: Encoded, first: float) -> Iterator[Heard]:
         """The commands on either side of these words, in order: the best of each stretch divides it again."""
-        stretches = [(0, spans[0].start), (spans[-1].end, len(frames.weight))] if spans else []
-        found = []
+        stretches, found = self._around(spans, 0, len(frames.weight)), []
         while stretches:
             start, end = stretches.pop()
             if end - start < _ROOM_FOR_A_COMMAND:
                 continue
-            _, path, decision = self._surest(frames.part(slice(start, end)), (), first + start, wary=True)
-            if not (spans := path.spans):
+            part = frames.part(slice(start, end))
+            if end - start > _LONGEST_STRETCH:
+                pause = start + _pause_near_the_middle(part)
+                stretches += [(start, pause), (pause, end)]
                 continue
+            _, path, decision = self._surest(part, (), first + start, wary=True)
             if decision and decision.candidate.accepted:
                 found.append(decision.candidate.heard)
             if decision is None or np.any([word.score for word in decision.candidate.alternatives]):
-                stretches += [(start, start + spans[0].start), (start + spans[-1].end, end)]
+                stretches += self._around(path.spans, start, end)
         yield from sorted(found, key=lambda heard: heard.start)
+
+    def _around(self, spans: list[WordSpan], start: int, end: int) -> list[tuple[int, int]]:
+        """What a path's command leaves of a stretch. An ignored sound there may cover another command."""
+        spans = [span for span in spans if self.graph.words[span.arc].is_command] or spans[:1]
+        return [(start, start + spans[0].start), (start + spans[-1].end, end)] if spans else []
 
     def close(self) -> None:
         """Close the board, if it was opened here."""
@@ -151,3 +163,10 @@ class Recogniser:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _pause_near_the_middle(frames: Encoded) -> int:
+    quarter = len(frames.weight) // 4
+    power = np.var(frames.sound[quarter:-quarter], axis=1)
+    quietest = np.convolve(power, np.ones(_ROOM_FOR_A_COMMAND), "valid").argmin()
+    return quarter + int(quietest) + _ROOM_FOR_A_COMMAND // 2

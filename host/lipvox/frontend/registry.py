@@ -58,7 +58,12 @@ class SoundFeature:
 
     def measured(self, samples: Samples, power: Floats) -> Floats:
         """Of a whole recording, whose power in `bands` is known."""
-        return self.meter().push(samples, last=True)[: len(power)] if self.meter else power
+        rows = self.meter().push(samples, last=True) if self.meter else power
+        if self.meter and len(rows) != len(samples) // 160:
+            raise LipvoxError(
+                f"the sound meter gave {len(rows)} rows for {len(samples)} samples, not one for each 160"
+            )
+        return rows[: len(power)]
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from lipvox.data.takes import Take
 from lipvox.data.words import normalise_word
 from lipvox.decoder.alignment import Aligner, Window
 from lipvox.decoder.recogniser import Recogniser
+from lipvox.decoder.results import Reason
 from lipvox.frontend.encoder import VIDEO
 from lipvox.language.lexicon import Lexicon, read_lexicon
 from lipvox.model.learnt_rule import LearntRule
@@ -36,6 +37,7 @@ from lipvox.training.vocabulary import Vocabulary, pronounced, whole_words
 from lipvox_hw.errors import LipvoxError
 
 _TWIN_SENSITIVITY = 0.7  # what is ignored was often learnt from one take, and so fits loosely
+_TWIN_SCORE = 0.9  # of the best word's
 
 
 @threadpool_limits.wrap(1)
@@ -82,7 +84,7 @@ def add(
                 count += old.takes
             words.append(replace(word, states=tuple(range(len(states), len(states) + len(own))), takes=count))
             states = states.followed_by(own)
-    grown = _with_words(_unignoring(replace(model, states=states), words, examples), words, report)
+    grown = _with_words(_unignoring(replace(model, states=states), words, examples, report), words, report)
     if isinstance(grown.rule, LearntRule) and grown.rule.embedding:
         grown = with_templates(grown, dataset, progress, chosen)
     report_short_words(examples, grown, report)
@@ -137,15 +139,28 @@ def _chosen_words(model: Model, takes: Sequence[Take], named: list[str]) -> set[
     return chosen
 
 
-def _unignoring(model: Model, new: list[Word], examples: Sequence[Example]) -> Model:
+def _unignoring(model: Model, new: list[Word], examples: Sequence[Example], report: Report) -> Model:
     """Without whatever was taught to be ignored and is one of the new words, by its name or its sound."""
     if all(word.is_command for word in model.words):
         return model
     heeded = tuple(replace(word, is_command=True) for word in model.words)
     recogniser = Recogniser(replace(model, words=heeded, grammar=None), sensitivity=_TWIN_SENSITIVITY)
-    twins = {recogniser.decide(e.clip.encoded(model.front_end, model.streams)).label for e in examples}
-    twins |= {IGNORED + word.label for word in new}
-    return replace(model, words=tuple(w for w in model.words if w.is_command or w.label not in twins))
+    takes = Counter(example.take.label for example in examples)
+    matches: Counter[tuple[str, str]] = Counter()
+    for example in examples:
+        result = recogniser.decide(example.clip.encoded(model.front_end, model.streams))
+        if result.reason in (None, Reason.TIE):  # two loose files of one word tie
+            matches.update(
+                (example.take.label, a.label) for a in result.alternatives if a.score >= _TWIN_SCORE
+            )
+    twins = {twin: said for (said, twin), count in matches.items() if count > takes[said] / 2}
+    loose = {word.label for word in model.words if word.takes <= 1}
+    twins |= {IGNORED + word.label: word.label for word in new}
+    dropped = {word.label for word in model.words if not word.is_command and word.label in twins}
+    for label in sorted(dropped):
+        name = "a sound" if label in loose else repr(label.removeprefix(IGNORED))
+        report.warn(f"{name} is no longer ignored, since it is like the new word {twins[label]!r}")
+    return replace(model, words=tuple(word for word in model.words if word.label not in dropped))
 
 
 def add_pronounced(model: Model, lexicon: PathLike, words: Iterable[str] = ()) -> Model:
@@ -206,6 +221,8 @@ def _check_room(model: Model, labels: set[str]) -> None:
 
 def _with_words(model: Model, new: list[Word], report: Report) -> Model:
     replaced = {(word.label, word.speaker) for word in new}
+    thresholds = {word.label: word.threshold for word in model.words}
+    new = [replace(word, threshold=thresholds.get(word.label, 0.0)) for word in new]
     words = [word for word in model.words if (word.label, word.speaker) not in replaced] + new
     words.sort(key=lambda word: (not word.is_command, model.indices.get(word.label, len(model.all_labels))))
     grown = replace(model, words=tuple(words), numbered=model.all_labels, report=report).compacted()

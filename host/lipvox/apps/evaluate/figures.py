@@ -19,8 +19,7 @@ class Trial(NamedTuple):
 
     @staticmethod
     def of(take: Take, result: Result, model: Model) -> "Trial":
-        said = _in_words(take.label, model.labels) if model.hears_sentences else (take.label,)
-        return Trial(take, said, set(said) <= set(model.labels) and model.graph.accepts(said), result)
+        return Trial(take, _in_words(take.label, model), is_taught(take.label, model), result)
 
     @property
     def heard(self) -> tuple[str, ...]:
@@ -97,9 +96,16 @@ def word_errors(said: Sequence[str], heard: Sequence[str]) -> int:
     return row[-1]
 
 
-def _in_words(text: str, labels: Sequence[str]) -> tuple[str, ...]:
-    """Cut at spaces, but not inside a label."""
-    phrases = sorted((label for label in labels if " " in label), key=len, reverse=True)
+def is_taught(text: str, model: Model) -> bool:
+    said = _in_words(text, model)
+    return set(said) <= set(model.labels) and model.graph.accepts(said)
+
+
+def _in_words(text: str, model: Model) -> tuple[str, ...]:
+    """A sentence is cut at spaces, but not inside a label."""
+    if not model.hears_sentences:
+        return (text,)
+    phrases = sorted((label for label in model.labels if " " in label), key=len, reverse=True)
     return tuple(re.findall("|".join(rf"{word}(?!\S)" for word in [*map(re.escape, phrases), r"\S+"]), text))
 
 

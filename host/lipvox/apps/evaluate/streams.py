@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from lipvox.apps.evaluate.figures import is_taught
 from lipvox.apps.evaluate.joined import QUIET_DB, Piece, Spoken, Stream
 from lipvox.apps.evaluate.noise import WHITE, Noise
 from lipvox.data.reading import Recordings, read_takes
@@ -76,9 +77,7 @@ class ListeningEvaluation:
             place = int(np.searchsorted(starts, middle, "right")) - 1
             found[place if place >= 0 and middle < ends[place] else -1].append(event)
         for place, take in enumerate(spoken):
-            if take.label in model.labels or (
-                model.hears_sentences and model.graph.accepts(take.label.split())
-            ):
+            if take.label in model.labels or (model.hears_sentences and is_taught(take.label, model)):
                 self.known.append(" ".join(event.heard.label for event in found[place]) == take.label)
                 self.delays += [found[place][-1].given - take.end] if self.known[-1] else []
             else:
