@@ -209,7 +209,7 @@ def test_the_floating_point_forms_know_the_words(kubanek, examples, fresh, compo
     ("options", "message"),
     [
         ({"preset": "kubanec"}, "no preset 'kubanec'; choose from default, kubanek, makhlouf"),
-        ({"lips": "colour"}, "no lip feature 'colour'; choose from dct, shape"),
+        ({"lips": "colour"}, "no lip feature 'colour'; choose from levelled-dct, dct, shape"),
         ({"preset": "kubanek", "trainer": "luck"}, "no trainer 'luck'; choose from em, genetic"),
         ({"fit": "arty"}, "no board 'arty'; choose from icebreaker, ulx3s, cpu"),
         ({"preset": "makhlouf", "lips": "symbol", "codebook": 8}, "leave out --codebook"),
