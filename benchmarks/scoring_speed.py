@@ -1,6 +1,6 @@
 """The time to score one frame: on each board, and on one CPU core in three ways.
 
-python benchmarks/scoring_speed.py
+LIPVOX_DATA=FOLDER python benchmarks/scoring_speed.py
 
 Cycles are counted in the compiled gateware. Clocks come from ./build, and a board that has not been built
 there is built first. Every scorer but hmmlearn is checked against the golden model as it is timed.
@@ -12,6 +12,7 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -21,24 +22,32 @@ from threadpoolctl import threadpool_limits
 
 sys.path.append(str(Path(__file__).parents[1] / "sim/benches"))
 
+import lipvox
 from compiled_core import CompiledCore
 from lipvox_hw.boards.build import BuildReport, build
 from lipvox_hw.contract.image import frame_bytes, pack_frames, reply_bytes, rows_needed
 from lipvox_hw.contract.network import Arc, Frames, Network
 from lipvox_hw.contract.numbers import AUDIO_SYMBOLS, SYMBOLS
 from lipvox_hw.contract.protocol import BAUD, MAX_PAYLOAD, Kind, Request, seal
-from lipvox_hw.contract.sizes import SIZES, CoreSizes
+from lipvox_hw.contract.sizes import SIZES
+from lipvox_sim.emissions import centre_count
 from lipvox_sim.golden import GoldenCore
 from random_networks import assert_same_replies, random_frames, random_network
 
 STATES, FRAMES, REPEATS = 10, 100, 15
+NUMBA_REPEATS = 5000  # so many that some run undisturbed on a busy machine
+TRAINED_WORDS = 20
 BYTE_US = 10e6 / BAUD
 OUTPUT = Path("build")
-#: LLVM's targets for Numba. The narrower ones stand for older and smaller processors.
-TARGETS = {"Numba": {}} | {
-    f"Numba, {name} only": {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": ""}
-    for name, cpu in (("AVX2", "x86-64-v3"), ("SSE4", "x86-64-v2"))
-    if np._core._multiarray_umath.__cpu_features__.get("AVX2")
+#: This machine's vectors, widest first, as LLVM's targets. Numba uses the widest unless told otherwise.
+VECTORS = [
+    (name, cpu)
+    for name, feature, cpu in (("AVX-512", "AVX512BW", "v4"), ("AVX2", "AVX2", "v3"), ("SSE4", "SSE42", "v2"))
+    if np._core._multiarray_umath.__cpu_features__.get(feature)
+]
+TARGETS = {f"Numba, {VECTORS[0][0] if VECTORS else 'native'}": {}} | {
+    f"Numba, {name} only": {"NUMBA_CPU_NAME": f"x86-64-{cpu}", "NUMBA_CPU_FEATURES": ""}
+    for name, cpu in VECTORS[1:]
 }
 
 
@@ -91,12 +100,25 @@ def numba_us(words: int, settings: dict[str, str]) -> float:
     network, frames = workload(words)
     scorer = NumbaScorer(network)
     assert_same_replies(scorer.score(frames), GoldenCore(network).score(frames))
-    return frame_us(lambda: scorer.score(frames), 20 * REPEATS)
+    return frame_us(lambda: scorer.score(frames), NUMBA_REPEATS)
 
 
-def frame_cycles(sizes: CoreSizes, counts: list[int]) -> list[int]:
-    core = CompiledCore(sizes)
-    return [core.check(network, [frames]) for network, frames in map(workload, counts)]
+def print_trained_model(cores: dict[str, CompiledCore], clocks: dict[str, float]) -> None:
+    """A model as `train` makes it, which the Numba scorer cannot run: its words are not all alike."""
+    takes = lipvox.read_takes(Path(os.environ["LIPVOX_DATA"], "grid", "commands-train.csv"))
+    labels = sorted({take.words for take in takes})[:TRAINED_WORDS]
+    model = lipvox.train([take for take in takes if take.words in labels])
+    columns = ["States", "Centres a state", "`--board cpu`", *cores, *(f"{name}, cycles" for name in cores)]
+    print(f"\n| {len(model.labels)} trained words, microseconds a frame | {' | '.join(columns)} |")
+    print("|---|" + "---:|" * len(columns))
+    for use, listening in ("One take at a time", False), ("Listening", True):
+        network = model.network(listening=listening)
+        frames, golden = random_frames(0, network, FRAMES), GoldenCore(network)
+        states = [arc.chains.states for arc in network.arcs]
+        centres = np.average([centre_count(arc.chains.emissions) for arc in network.arcs], weights=states)
+        cycles = {name: core.check(network, [frames]) for name, core in cores.items()}
+        times = [frame_us(partial(golden.score, frames)), *(cycles[name] / clocks[name] for name in cores)]
+        print_row(use, [sum(states), centres, *times, *cycles.values()], ",.4g")
 
 
 def clock_mhz(name: str) -> float:
@@ -136,9 +158,11 @@ def main() -> None:
     for name, row in times.items():
         print_row(name, row)
 
+    cores = {name: CompiledCore(sizes) for name, sizes in SIZES.items()}
     for name, sizes in SIZES.items():
         held = [count for count in counts if count <= sizes.words(STATES)]
-        cycles, wires = frame_cycles(sizes, held), list(map(wire_us, held))
+        cycles = [cores[name].check(network, [frames]) for network, frames in map(workload, held)]
+        wires = list(map(wire_us, held))
         times[name] = core = [count / clocks[name] for count in cycles]
         rest = [None] * (len(counts) - len(held))
         busy = [rows_needed(workload(count)[0], sizes) // sizes.lanes * sizes.cycles for count in held]
@@ -161,6 +185,7 @@ def main() -> None:
         *(("ulx3s", t) for t in TARGETS),
     ):
         print(f"| {fast} | {slow} | {times[slow][at] / times[fast][at]:.2f} |")
+    print_trained_model(cores, clocks)
 
 
 if __name__ == "__main__":

@@ -113,7 +113,7 @@ def test_fields_survive_packing(layout, data):
     assert unpack_fields(layout, packed) == fields
 
 
-@pytest.mark.parametrize(("name", "least"), [("icebreaker", 200), ("ulx3s", 500)])
+@pytest.mark.parametrize(("name", "least"), [("icebreaker", 200), ("ulx3s", 1000)])
 def test_the_stated_capacity_is_exact(name, least):
     sizes = SIZES[name]
     network = random_network(

@@ -21,6 +21,8 @@ _PACKAGES = {
 #: Yosys heeds the attribute `no_rw_check` only in Verilog. This makes a read of the word being written
 #: undefined in RTLIL too: synthesis saves two registers and a LUT a bit, and a simulator reads `x`.
 UNCHECKED_MEMORIES = "memory_collect; setparam -set RD_COLLISION_X_MASK 1'b1 t:$mem_v2 a:no_rw_check %i"
+#: Yosys's ABC9 step can crash by taking an array's element `name[1]` for bit 1 of `name`.
+HIDDEN_ELEMENTS = "rename -hide w:*]"
 
 
 def require(package: str) -> None:
@@ -60,10 +62,10 @@ def run_tool(tool: str, arguments: Sequence[str], folder: Path) -> str:
     return done.stdout
 
 
-def write_verilog(rtlil: str, path: Path) -> None:
+def write_verilog(rtlil: str, path: Path, *, passes: str = UNCHECKED_MEMORIES) -> None:
     """Convert a design as `amaranth.back.verilog` does, which would need Yosys on the PATH."""
     with TemporaryDirectory(dir=path.parent) as folder:
         Path(folder, "design.il").write_text(rtlil, encoding="utf-8")
-        script = f"read_rtlil design.il; proc -norom; {UNCHECKED_MEMORIES}; opt_clean; write_verilog design.v"
+        script = f"read_rtlil design.il; proc -norom; {passes}; opt_clean; write_verilog design.v"
         run_tool("yosys", ["-q", "-p", script], Path(folder))
         Path(folder, "design.v").replace(path)

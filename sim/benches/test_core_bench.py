@@ -19,7 +19,7 @@ from lipvox_hw.contract.image import (
 )
 from lipvox_hw.contract.numbers import DEAD, FILLER, SCORE_BITS
 from lipvox_hw.contract.sizes import ICEBREAKER, CoreSizes
-from lipvox_hw.core import emission, stores, viterbi
+from lipvox_hw.core import stores, viterbi, wide_distances
 from lipvox_hw.core.core import ScoringCore
 from lipvox_hw.core.pipeline import Pipeline
 from lipvox_sim.golden import GoldenCore
@@ -27,7 +27,7 @@ from random_networks import assert_same_replies, random_frames, random_network
 
 CORES = {
     "one narrow lane": replace(ICEBREAKER, depth=128),
-    "two wide lanes": CoreSizes("wide", lanes=2, depth=128, cycles=1),
+    "two wide lanes": CoreSizes("wide", lanes=2, depth=120, cycles=1),
 }
 
 
@@ -49,7 +49,12 @@ BREAKAGES = {
         "saturation",
     ),
     "the later way wins ties": (Pipeline, "lesser", _later_way_wins_ties, "ties"),
-    "one square is wrong": (emission, "_SQUARES", emission._SQUARES ^ 1 << 8 * 13 + 4, "distances"),
+    "one square is wrong": (
+        wide_distances,
+        "_SQUARES",
+        wide_distances._SQUARES ^ 1 << 8 * 13 + 4,
+        "distances",
+    ),
     "a restart keeps the paths": (stores, "_unless_restart", lambda restart, cells: cells, "distances"),
 }
 
@@ -143,12 +148,31 @@ async def slow_and_eager_neighbours(dut):
 
 
 @cocotb.test()
+async def frames_back_to_back(dut):
+    """The first row needs the last node's score, in a frame that starts before the last reply is out."""
+    bench = await Bench.started(dut)
+    bench.frames.stall = bench.replies.stall = 0
+    for nodes in 1, 2, 15, 16:
+        network = random_network(nodes, words=3, states=(1, 1), centres=(1, 1), nodes=1, fillers=[])
+        last = nodes - 1
+        ends = (last, 0), (0, last), (last, last)
+        arcs = [replace(arc, source=a, target=b) for arc, (a, b) in zip(network.arcs, ends, strict=True)]
+        await bench.load(replace(network, arcs=tuple(arcs), nodes=nodes))
+        replies = await bench.check(random_frames(nodes, bench.network, 4))
+        assert replies.score[-1, 0] < DEAD
+
+
+@cocotb.test()
 async def broken_messages(dut):
     bench = await Bench.started(dut)
     network = random_network(4, words=2, states=(1, 2), centres=(1, 1), fillers=[])
     image, frames = pack_image(network, bench.sizes), random_frames(4, network, 3)
     for broken in image[:2], image[:-1], image + bytes(1):
         await bench.send_image(broken)
+        assert not dut.loaded.value
+    if bench.sizes == CORES["two wide lanes"]:
+        too_long = random_network(0, words=1, states=(121, 121), centres=(1, 1), nodes=1, fillers=[])
+        await bench.send_image(pack_image(too_long, replace(bench.sizes, depth=121)))
         assert not dut.loaded.value
     await bench.send_image(image[:40], last=False)
     await reset(dut)
@@ -185,5 +209,24 @@ async def frame_time(dut):
         cycles.append(len(selected))
         busy.append(np.sum(selected, axis=0))
     row_cycles = rows_needed(bench.network, sizes) // sizes.lanes * sizes.cycles
-    assert row_cycles < cycles[1] - cycles[0] <= row_cycles + (80 if rams else 40)
+    assert row_cycles < cycles[1] - cycles[0] <= row_cycles + (80 if rams else 31)
     assert (busy[1] - busy[0]).tolist() == [row_cycles] * len(rams)
+
+
+@cocotb.test()
+async def reset_within_a_frame(dut):
+    """A reset of one cycle, as the link gives it, leaves no stray reply however near its end the frame is."""
+    bench = await Bench.started(dut)
+    bench.frames.stall = 0
+    network = random_network(0, words=1, states=(1, 1), centres=(1, 1), nodes=1, fillers=[])
+    for cycles in range(24, 30) if bench.sizes.cycles == 1 else [30]:
+        await bench.load(network)
+        assert bench.replies.empty()
+        bench.frames.put_message(pack_frames(random_frames(0, network, 1), network))
+        await bench.frames.drained()
+        await ClockCycles(dut.clk, cycles)
+        dut.rst.value = 1
+        await RisingEdge(dut.clk)
+        dut.rst.value = 0
+    await bench.load(network)
+    await bench.check(random_frames(0, network, 2))

@@ -17,8 +17,9 @@ from lipvox_hw.contract.sizes import EXIT_CYCLES, CoreSizes
 from lipvox_hw.core.intake import FrameIntake, ImageIntake
 from lipvox_hw.core.lane import Lane
 from lipvox_hw.core.ranking import Ranking
-from lipvox_hw.core.records import Command, Exit, Load, Rank, ReplyPart
+from lipvox_hw.core.records import COST_BITS, Command, Exit, Load, Rank, ReplyPart
 from lipvox_hw.core.replies import ReplyWriter
+from lipvox_hw.core.wide_distances import PAIRED
 from lipvox_sim.golden import GoldenCore
 from random_networks import random_frames, random_network
 
@@ -34,6 +35,7 @@ HEADER_BYTES = byte_count(IMAGE_HEADER)
         ("lane", Lane, WIDE),
         ("ranking", Ranking, NARROW),
         ("ranking", Ranking, THREE_LANES),
+        ("ranking", Ranking, replace(WIDE, lanes=20)),
         ("image_intake", ImageIntake, THREE_LANES),
         ("frame_intake", lambda _: FrameIntake(), WIDE),
         ("reply_writer", lambda _: ReplyWriter(), WIDE),
@@ -62,6 +64,11 @@ def collect(dut, wanted, read):
     return seen
 
 
+def pair_squares(record, bias=0):
+    total = sum((record[symbol // 2] % 16 + record[symbol // 2] // 16) ** 2 for symbol in PAIRED[::2])
+    return (total + bias) % 2**COST_BITS
+
+
 @cocotb.test()
 async def lane(dut):
     """Every word has a target of its own, so the golden model's replies show all the exits."""
@@ -71,7 +78,7 @@ async def lane(dut):
     expected = GoldenCore(network).score(frames)
     assert (expected.score[-1, 1:] < DEAD).all()
     rows = pack_image(network, sizes)[HEADER_BYTES:]
-    await start(dut, dut.command, dut.row_byte)
+    await start(dut, dut.command, dut.row_byte, dut.filler_cost)
     exits = collect(dut, lambda: dut.exit.value[0], lambda: Exit.from_bits(int(dut.exit.value)))
     steady = {}
 
@@ -81,15 +88,19 @@ async def lane(dut):
     await command(rewind=1)
     for at, byte in enumerate(rows):
         dut.row_byte.value = 1
-        await command(load={"data": byte, "position": at % ROW_BYTES})
-        await hold(dut, dut.row_byte, 0)
+        row = rows[at - at % ROW_BYTES :]
+        steady = {"pair_squares": pair_squares(row, row[CENTRE_BYTES])}
+        await command(load={"data": byte, "position": at % ROW_BYTES}, shift=1)
+        dut.row_byte.value = 0
+        await command()
     for frame, record in enumerate(
         np.frombuffer(pack_frames(frames, network), np.uint8).reshape(len(frames), -1)
     ):
         trailer = {"weight": int(frames.weight[frame]), "restart": frame == 0}
         steady = {"settings": {"trailer": trailer, "band": 1}, "offset": int(expected.offset[frame])}
+        steady["pair_squares"] = pair_squares(record.tolist())
         for at, byte in enumerate(record[:CENTRE_BYTES].tolist()):
-            await command(load={"data": byte, "position": at, "symbol": 1})
+            await command(load={"data": byte, "position": at, "symbol": 1}, shift=1)
         await command(rewind=1)
         for row in reversed(range(len(rows) // ROW_BYTES)):
             await command(issue=1, final=row == 0)
@@ -114,7 +125,7 @@ async def ranking(dut):
     dut.final_node.value = nodes - 1
     await hold(dut, dut.clear, 1, 40)
     await hold(dut, dut.clear, 0, 2)
-    for _ in range(60):
+    for _ in range(60 if lanes < 10 else 15):
         arcs = rng.sample(range(ARC_FILLER + 1), 6 * lanes)
         if lanes == 1:
             arcs.sort(reverse=True)

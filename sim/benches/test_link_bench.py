@@ -24,7 +24,7 @@ from lipvox_hw.contract.protocol import (
     Request,
     seal,
 )
-from lipvox_hw.contract.sizes import ICEBREAKER
+from lipvox_hw.contract.sizes import ICEBREAKER, ULX3S
 from lipvox_hw.link import link
 from lipvox_hw.link.link import Link
 
@@ -34,6 +34,12 @@ AWKWARD = bytes([END, ESCAPE, ESCAPED_END, ESCAPED_ESCAPE, 0x00, 0xFF, Kind.RESE
 
 def test_link(tmp_path):
     run_bench(Link(ICEBREAKER, FIFO_BYTES), __name__, tmp_path)
+
+
+def test_the_link_of_a_fast_core(tmp_path):
+    """Its FIFOs read through the block RAM's output register."""
+    tests = ["carries_messages_both_ways", "holds_its_credit_and_drops_what_exceeds_it"]
+    run_bench(Link(ULX3S, FIFO_BYTES), __name__, tmp_path, tests=tests)
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,8 @@ from lipvox_hw.contract.protocol import BAUD, MIN_CLOCKS_PER_BIT
 from lipvox_hw.contract.sizes import CoreSizes
 from lipvox_hw.errors import LipvoxError
 
+Cell = dict[str, Any]  #: as in Yosys's JSON
+
 
 class Board(ABC):
     """Mixed into a platform. An FPGA family fills in the tools and the PLL, a board the rest."""
@@ -69,12 +71,15 @@ class Board(ABC):
         """Drive `clock` at `clock_hz` from the oscillator's pad, and return the lock signal."""
 
     @abstractmethod
-    def route_arguments(self) -> list[str]:
-        """From top.json and the constraints to top.routed."""
+    def router_runs(self, placing: list[str]) -> list[list[str]]:
+        """The arguments of each run that leads from top.json to top.routed. `placing` starts the first."""
 
     @abstractmethod
     def pack_arguments(self, bitstream: str) -> list[str]:
         """From top.routed to the bitstream."""
+
+    def finish_netlist(self, cells: dict[str, Cell]) -> None:  # noqa: B027
+        """Change the synthesised design's cells before they are placed."""
 
     def highest_mhz(self, reported_mhz: float, folder: Path) -> float:
         """The clock that the design routed in `folder` allows, if the router's figure needs correcting."""

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from lipvox_hw.boards.known import board_named
 from lipvox_hw.errors import LipvoxError
-from lipvox_hw.toolchain import UNCHECKED_MEMORIES, require_tool, run_tool
+from lipvox_hw.toolchain import HIDDEN_ELEMENTS, UNCHECKED_MEMORIES, require_tool, run_tool
 
 logger = logging.getLogger(__name__)
 
@@ -53,6 +53,7 @@ def build(name: str, output: Path, *, clock_mhz: float | None = None, alone: boo
 
     logger.info("synthesising (each tool's first run also compiles it, which can take a minute or two)")
     _synthesise(board, write_sources(board, folder), "write_json top.json", folder)
+    _finish_netlist(board, folder / "top.json")
     best = 0.0
     for seed in board.seeds:
         logger.info("placing and routing for %g MHz, seed %d", board.clock_hz / 1e6, seed)
@@ -96,18 +97,25 @@ def write_sources(board: Any, folder: Path) -> list[str]:
 
 def _synthesise(board: Any, sources: list[str], writing: str, folder: Path) -> None:
     reading = [f"read_rtlil {source}" for source in sources]
-    script = "; ".join([*reading, "proc", UNCHECKED_MEMORIES, board.synthesis, writing])
+    script = "; ".join([*reading, "proc", UNCHECKED_MEMORIES, HIDDEN_ELEMENTS, board.synthesis, writing])
     if _MISCOMPILED.search(run_tool("yosys", ["-q", "-l", "synthesis.log", "-p", script], folder)):
         raise LipvoxError(
             f"yosys miscompiled the design (see {folder / 'synthesis.log'}): try another version"
         )
 
 
+def _finish_netlist(board: Any, path: Path) -> None:
+    netlist = json.loads(path.read_bytes())
+    board.finish_netlist(netlist["modules"]["top"]["cells"])
+    path.write_text(json.dumps(netlist), encoding="utf-8")
+
+
 def _route(board: Any, seed: int, folder: Path) -> tuple[float, dict[str, list[int]]]:
     """The highest clock that this placement allows, and what it uses."""
-    options = ["--json", "top.json", "--report", "route.json", "--log", "route.log", "--seed", str(seed)]
-    options += [*board.placing.split(), "--timing-allow-fail", "--quiet"]
-    run_tool(board.router, [*board.route_arguments(), *options], folder)
+    placing = ["--json", "top.json", "--seed", str(seed), *board.placing.split()]
+    options = ["--report", "route.json", "--log", "route.log", "--timing-allow-fail", "--quiet"]
+    for arguments in board.router_runs(placing):
+        run_tool(board.router, [*arguments, *options], folder)
     report = json.loads((folder / "route.json").read_text(encoding="utf-8"))
     cells = report["utilization"]
     resources = {

@@ -2,23 +2,28 @@
 
 from typing import Any, ClassVar
 
-from amaranth import ClockSignal, Instance, Module, Signal, Value
-from amaranth.back import rtlil
-from amaranth.lib import io, wiring
+from amaranth import Instance, Module, Signal, Value
+from amaranth.lib import io
 from amaranth.vendor import LatticeECP5Platform
 
-from lipvox_hw.boards.board import Board
+from lipvox_hw.boards.board import Board, Cell
+from lipvox_hw.boards.ecp5_primitives import Ecp5Primitives
+from lipvox_hw.core.copies import LANE_MODULE, LaneCopies, lane_rtlil
+from lipvox_hw.core.core import RELAY
 from lipvox_hw.core.lane import Lane
 
 _LANE_FILE = "lane.il"
 
 
-class Ecp5Board(Board, LatticeECP5Platform):
+class Ecp5Board(Board, Ecp5Primitives, LaneCopies, LatticeECP5Platform):
     synthesis = (
-        "setattr -mod -set keep_hierarchy 1 lipvox_lane; synth_ecp5 -top top; "
-        "setattr -mod -unset keep_hierarchy; flatten"
+        # The lip unit's small memories are quicker in LUTs than in block RAM without its output register.
+        'setattr -set ram_style "distributed" a:ram_style; '
+        f"setattr -set keep 1 w:{RELAY} w:{RELAY}$* %u %a %ci1 t:$dff %i; "
+        f"setattr -mod -set keep_hierarchy 1 {LANE_MODULE}; synth_ecp5 -top top; "
+        "setattr -mod -unset keep_hierarchy; flatten; opt_clean"
     )
-    placing = "--placer-heap-timingweight 20 --placer-heap-critexp 3"
+    placing = "--placer-heap-timingweight 30 --placer-heap-critexp 4"
     router, packer = "nextpnr-ecp5", "ecppack"
     constraint_suffix, bitstream_suffix = ".lpf", ".bit"
     constraint_option = "add_preferences"
@@ -66,39 +71,38 @@ class Ecp5Board(Board, LatticeECP5Platform):
         )
         return locked
 
-    def route_arguments(self) -> list[str]:
+    def router_runs(self, placing: list[str]) -> list[list[str]]:
+        """Placing takes so long that its result is kept, for trying other options of the router."""
         device, package = (
             self._nextpnr_device_options[self.device],
             self._nextpnr_package_options[self.package],
         )
+        chip = [device, "--package", package.upper(), "--speed", self.speed]
+        # A saved design's settings override the command line, so the router's are given here.
+        routing = ["--router", "router2", "--freq", str(self.clock_hz / 1e6)]
+        placed = [*placing, *chip, *routing, "--lpf", "top.lpf", "--no-route", "--write", "placed.json"]
         return [
-            device,
-            "--package",
-            package.upper(),
-            "--speed",
-            self.speed,
-            "--lpf",
-            "top.lpf",
-            "--textcfg",
-            "top.routed",
+            placed,
+            [*chip, "--json", "placed.json", "--no-pack", "--no-place", "--textcfg", "top.routed"],
         ]
 
     def pack_arguments(self, bitstream: str) -> list[str]:
         return ["--compress", "--input", "top.routed", "--bit", bitstream]
 
-    def get_lane(self, lane: Lane) -> Module:
-        """Every lane is an instance of one module.
+    def finish_netlist(self, cells: dict[str, Cell]) -> None:
+        # nextpnr spends two LUTs on bringing out a chain's last carry, even if nothing reads it.
+        read = {
+            bit
+            for cell in cells.values()
+            for port, bits in cell["connections"].items()
+            if cell["port_directions"][port] != "output"
+            for bit in bits
+        }
+        for cell in cells.values():
+            if cell["type"] == "CCU2C" and read.isdisjoint(cell["connections"].get("COUT", [])):
+                cell["connections"]["COUT"] = ["x"]
 
-        Yosys then works on one lane only, and cannot merge the registers that each keeps near itself.
-        """
+    def get_lane(self, lane: Lane) -> Module:
         if _LANE_FILE not in self.extra_files:
-            self.add_file(_LANE_FILE, rtlil.convert(Lane(lane.sizes), name="lipvox_lane", emit_src=False))
-        m = Module()
-        was_reset = Signal(init=1)  # unlike ResetSignal, this also follows a ResetInserter
-        m.d.sync += was_reset.eq(0)
-        ports = [
-            ("i" if member.flow == wiring.In else "o", name, Value.cast(port))
-            for (name,), member, port in lane.signature.flatten(lane)
-        ]
-        m.submodules.copy = Instance("lipvox_lane", *ports, i_clk=ClockSignal(), i_rst=was_reset)
-        return m
+            self.add_file(_LANE_FILE, lane_rtlil(lane.sizes, Ecp5Primitives()))
+        return super().get_lane(lane)

@@ -1,12 +1,12 @@
 """The design as Verilog, for use in other designs and other tools."""
 
 from pathlib import Path
-from typing import Any
 
 from amaranth.back import rtlil
 
 from lipvox_hw.boards.known import board_named
 from lipvox_hw.boards.top import Top
+from lipvox_hw.core.copies import LaneCopies, lane_rtlil
 from lipvox_hw.core.core import ScoringCore
 from lipvox_hw.toolchain import write_verilog
 
@@ -19,13 +19,11 @@ def export(name: str, output: Path) -> list[Path]:
     core, top = folder / "lipvox_core.v", folder / "lipvox_top.v"
     constraints = top.with_suffix(board.constraint_suffix)
 
-    design = rtlil.convert(ScoringCore(board.sizes), name=core.stem, platform=board, emit_src=False)
-    write_verilog(_joined(design, board.extra_files), core)
+    wide = board.sizes.cycles == 1  # such a core needs no vendor's primitive
+    platform = LaneCopies() if wide else board
+    design = rtlil.convert(ScoringCore(board.sizes), name=core.stem, platform=platform, emit_src=False)
+    write_verilog(design + (lane_rtlil(board.sizes) if wide else ""), core)
     files = board_named(name).prepare(Top(), top.stem, emit_src=False).files
-    write_verilog(_joined("", files), top)
+    write_verilog("".join(text for name, text in files.items() if name.endswith(".il")), top)
     constraints.write_text(board.constraints("pins") + board.clock_constraints, encoding="utf-8")
     return [core, top, constraints]
-
-
-def _joined(design: str, files: dict[str, Any]) -> str:
-    return design + "".join(text for name, text in files.items() if name.endswith(".il"))

@@ -64,10 +64,10 @@ class UltraPlusBoard(Board, LatticeICE40Platform):
         )
         return locked
 
-    def route_arguments(self) -> list[str]:
+    def router_runs(self, placing: list[str]) -> list[list[str]]:
         device = f"--{self.device.removeprefix('iCE40').lower()}"
         files = ["--pcf", "top.pcf", "--asc", "top.routed", "--sdf", "top.sdf"]
-        return [device, "--package", self.package.lower(), *files]
+        return [[*placing, device, "--package", self.package.lower(), *files]]
 
     def highest_mhz(self, reported_mhz: float, folder: Path) -> float:
         onward_ns = longest_path_ns((folder / "top.sdf").read_text(encoding="utf-8"), "ICESTORM_DSP")

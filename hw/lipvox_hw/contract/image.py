@@ -97,6 +97,17 @@ def pack_frames(frames: Frames, network: Network) -> bytes:
     return np.hstack([symbols, trailer]).tobytes()
 
 
+def pack_replies(replies: Replies) -> bytes:
+    """As a core gives them."""
+    fields = {name: getattr(replies, name) for name in REPLY_NODE}
+    for name in "arc", "second_arc":
+        fields[name] = np.select(
+            [fields[name] == FILLER, fields[name] == NO_ARC], [ARC_FILLER, 0], fields[name]
+        )
+    header = pack_fields(REPLY_HEADER, offset=replies.offset, least=replies.least)
+    return np.hstack([header, pack_fields(REPLY_NODE, **fields).reshape(len(replies), -1)]).tobytes()
+
+
 def unpack_replies(packed: bytes, network: Network) -> Replies:
     """From any number of records of `reply_bytes`."""
     records = np.frombuffer(packed, np.uint8).reshape(-1, reply_bytes(network))

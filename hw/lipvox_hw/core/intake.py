@@ -25,7 +25,7 @@ class ImageIntake(wiring.Component):
     Members
     -------
     idle : a new image may begin.
-    loaded : the last image ended exactly where its header said.
+    loaded : the last image ended exactly where its header said, and the lanes hold it.
     rewind : high while the header arrives.
     """
 
@@ -40,6 +40,7 @@ class ImageIntake(wiring.Component):
                 "rewind": Out(1),
                 "load": Out(Load),
                 "row_byte": Out(sizes.lanes),
+                "any_row_byte": Out(1),
             }
         )
 
@@ -53,6 +54,8 @@ class ImageIntake(wiring.Component):
         m.d.sync += taken.eq(image.valid & image.ready)
         row_ends = delayed(m, position == ROW_BYTES - 1, "row_ends")
         in_final_row = delayed(m, row == header.final_row[: len(row)], "in_final_row")
+        # A board's link is told its sizes, but a wide core may be sent any image in another design.
+        fits = delayed(m, header.final_row < sizes.depth, "fits") if sizes.cycles == 1 else 1
         with m.If(taken):
             m.d.sync += position.eq(position + 1)
 
@@ -72,7 +75,7 @@ class ImageIntake(wiring.Component):
                 with m.If(row_ends):
                     m.d.sync += [lane.eq(lane.rotate_left(1)), row.eq(row + lane[-1])]
                 with m.If(byte.last):
-                    m.d.sync += self.loaded.eq(complete)
+                    m.d.sync += self.loaded.eq(complete & fits)
                     m.next = "waiting"
                 with m.Elif(complete):
                     m.next = "excess"
@@ -86,7 +89,8 @@ class ImageIntake(wiring.Component):
             self.rewind.eq(fsm.ongoing("header")),
             self.load.data.eq(byte.data),
             self.load.position.eq(position),
-            self.row_byte.eq(Mux(taken & fsm.ongoing("rows"), lane, 0)),
+            self.any_row_byte.eq(taken & fsm.ongoing("rows")),
+            self.row_byte.eq(Mux(self.any_row_byte, lane, 0)),
         ]
         return m
 

@@ -50,12 +50,12 @@ class Link(wiring.Component):
         super().__init__()
 
     def elaborate(self, platform: object) -> Module:
-        m = Module()
-        m.submodules.receiver = receiver = PacketReceiver(self._identity.credit + 1)
+        m, fast_clock = Module(), self._identity.sizes.cycles == 1
+        m.submodules.receiver = receiver = PacketReceiver(self._identity.credit + 1, fast_clock=fast_clock)
         m.submodules.dispatcher = dispatcher = ResetInserter(receiver.reset)(Dispatcher())
         m.submodules.keeper = keeper = IdentityKeeper(self._identity)
         m.submodules.sender = sender = ResetInserter(receiver.reset)(PacketSender())
-        m.submodules.outgoing = outgoing = ByteFifo(ANSWER_FIFO_BYTES)
+        m.submodules.outgoing = outgoing = ByteFifo(ANSWER_FIFO_BYTES, fast_clock=fast_clock)
 
         connect(m, flipped(self.received), receiver.i)
         connect(m, receiver.o, dispatcher.requests)

@@ -27,14 +27,14 @@ class PacketReceiver(wiring.Component):
     greeted: Out(1)
     fault: Out(1)
 
-    def __init__(self, fifo_bytes: int) -> None:
-        self._fifo_bytes = fifo_bytes
+    def __init__(self, fifo_bytes: int, *, fast_clock: bool = False) -> None:
+        self._fifo = ByteFifo(fifo_bytes, fast_clock=fast_clock)
         super().__init__()
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.crc = crc = Crc32()
-        m.submodules.fifo = fifo = ResetInserter(self.reset)(ByteFifo(self._fifo_bytes))
+        m.submodules.fifo = fifo = ResetInserter(self.reset)(self._fifo)
         wiring.connect(m, fifo.o, wiring.flipped(self.o))
         byte, arrived, ended = self._unescape(m)
 

@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from amaranth import Cat, Module, Signal
+from amaranth import Cat, Const, Module, Signal, Value
 from amaranth.lib import cdc, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -10,14 +10,24 @@ from lipvox_hw.contract.protocol import MIN_CLOCKS_PER_BIT
 
 #: How far the baud rate may be from the one asked for.
 RATE_ERROR = 0.001
+_ANY_RATE_BITS = 16  # enough for 390 clocks a bit
 
 
-def _phase_step(clock_hz: float, baud: int) -> tuple[int, int]:
-    """The width and step of the smallest accumulator that overflows once a bit."""
-    if clock_hz < MIN_CLOCKS_PER_BIT * baud:
-        raise ValueError(f"clock must be at least {MIN_CLOCKS_PER_BIT * baud} Hz, not {clock_hz}")
-    steps = ((width, 2**width * baud / clock_hz) for width in count(1))
-    return next((width, round(step)) for width, step in steps if abs(round(step) / step - 1) <= RATE_ERROR)
+class _Rate:
+    def __init__(self, clock_hz: float, baud: int) -> None:
+        if clock_hz < MIN_CLOCKS_PER_BIT * baud:
+            raise ValueError(f"clock must be at least {MIN_CLOCKS_PER_BIT * baud} Hz, not {clock_hz}")
+        self._bits_a_clock = baud / clock_hz
+
+    def step(self, m: Module, platform: object) -> Value:
+        """The step of the smallest accumulator that overflows once a bit. It is as wide as that accumulator.
+
+        A platform with `get_setting` hides it from synthesis, so that every clock gives the same placement.
+        """
+        settable = hasattr(platform, "get_setting")
+        steps = ((width, 2**width * self._bits_a_clock) for width in count(_ANY_RATE_BITS if settable else 1))
+        step = next(Const(round(it), width) for width, it in steps if abs(round(it) / it - 1) <= RATE_ERROR)
+        return platform.get_setting(m, step) if hasattr(platform, "get_setting") else step
 
 
 class UartReceiver(wiring.Component):
@@ -33,25 +43,26 @@ class UartReceiver(wiring.Component):
     o: Out(stream.Signature(8))
 
     def __init__(self, clock_hz: float, baud: int) -> None:
-        self._width, self._step = _phase_step(clock_hz, baud)
+        self._rate = _Rate(clock_hz, baud)
         super().__init__()
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
+        step = self._rate.step(m, platform)
         level, earlier = Signal(), Signal(3)
         m.submodules.synchroniser = cdc.FFSynchronizer(self.line, level, init=1)
         m.d.sync += earlier.eq(Cat(level, earlier))
         sample = earlier[-1]  # as late as `middle` is
 
         receiving, was_late, middle = Signal(), Signal(), Signal()
-        phase, bit = Signal(self._width), Signal(range(10))
+        phase, bit = Signal(len(step)), Signal(range(10))
         m.d.sync += [was_late.eq(phase[-1]), middle.eq(phase[-1] & ~was_late)]
         with m.If(self.o.ready):
             m.d.sync += self.o.valid.eq(0)
         with m.If(~receiving):
             m.d.sync += [phase.eq(0), bit.eq(0), receiving.eq(earlier[0] & ~level)]
         with m.Else():
-            m.d.sync += phase.eq(phase + self._step)
+            m.d.sync += phase.eq(phase + step)
             with m.If(middle):
                 m.d.sync += bit.eq(bit + 1)
                 with m.If(bit == 9):
@@ -70,13 +81,14 @@ class UartSender(wiring.Component):
     line: Out(1, init=1)
 
     def __init__(self, clock_hz: float, baud: int) -> None:
-        self._width, self._step = _phase_step(clock_hz, baud)
+        self._rate = _Rate(clock_hz, baud)
         super().__init__()
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        phase, edge = Signal(self._width), Signal()
-        m.d.sync += Cat(phase, edge).eq(phase + self._step)
+        step = self._rate.step(m, platform)
+        phase, edge = Signal(len(step)), Signal()
+        m.d.sync += Cat(phase, edge).eq(phase + step)
 
         bits = Signal(10)  # start, data and stop; zeros follow them in
         empty = Signal()
