@@ -1,3 +1,4 @@
+from .apps.core_codec import CoreCodec as CoreCodec
 from .apps.evaluate.figures import Evaluation as Evaluation
 from .apps.evaluate.figures import Trial as Trial
 from .apps.evaluate.streams import ListeningEvaluation as ListeningEvaluation

@@ -9,6 +9,7 @@ from lipvox.apps.cli.alone import AloneOption, for_flash
 from lipvox.apps.cli.options import SensitivityOption, WakeOption, WakeSecondsOption
 from lipvox.apps.cli.output import print_table, tell
 from lipvox_hw.boards.known import BOARDS
+from lipvox_hw.errors import LipvoxError
 
 _STATES = 10
 
@@ -83,8 +84,52 @@ def flash(
         tell(f"the {board} now runs lipvox: use it with `--board {flash_and_confirm(board, output, port)}`")
 
 
-def export(board: BoardArgument, output: FolderOption = Path("build")) -> None:
-    """Write a board's core and whole design as Verilog."""
+def export(
+    board: Annotated[
+        str, typer.Argument(metavar="BOARD", help=f"{', '.join(BOARDS)}, or core for any FPGA.")
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FOLDER",
+            help="A board gets a sub-folder. [default: build, or build/core]",
+        ),
+    ] = None,
+    lanes: Annotated[
+        int | None, typer.Option(metavar="N", help="For core: rows scored in each cycle.")
+    ] = None,
+    rows: Annotated[
+        int | None, typer.Option(metavar="N", help="For core: rows in all. [default: what the model needs]")
+    ] = None,
+    model: Annotated[
+        Path | None,
+        typer.Option("--model", metavar="MODEL", help="For core: also write this model's images."),
+    ] = None,
+) -> None:
+    """Write Verilog: a board's design, or a core for your own."""
+    if board == "core":
+        print(*_export_core(output or Path("build/core"), lanes, rows, model), sep="\n")
+        return
+    if (lanes, rows, model) != (None, None, None):
+        raise LipvoxError("--lanes, --rows and --model are only for `export core`: a board's sizes are fixed")
     from lipvox_hw.boards.export import export as export_verilog
 
-    print(*export_verilog(board, output), sep="\n")
+    print(*export_verilog(board, output or Path("build")), sep="\n")
+
+
+def _export_core(folder: Path, lanes: int | None, rows: int | None, model_path: Path | None) -> list[Path]:
+    from lipvox.apps.core_codec import CoreCodec
+    from lipvox.model.model import Model
+    from lipvox_sim.kit.export import NamedNetwork, export_core
+
+    if lanes is None:
+        raise LipvoxError("say how many lanes the core has: `--lanes 1` is enough for live speech")
+    graphs = {}
+    if model_path:
+        model = Model.load(model_path)
+        for name, listening in ("take", False), ("listening", True):
+            codec = CoreCodec(model, listening=listening)
+            graphs[name] = NamedNetwork(codec.network, codec.arc_words, codec.final_nodes)
+    return export_core(folder, lanes, rows, graphs)

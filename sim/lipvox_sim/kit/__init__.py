@@ -1,0 +1,1 @@
+"""What `lipvox export core` writes: the core, a model's images, test vectors, a test bench and a Makefile."""
