@@ -96,6 +96,14 @@ def test_missed_timing_fails_and_leaves_no_bitstream(tmp_path, old_bitstream, mo
     assert not old_bitstream.exists()
 
 
+def test_an_ecp5_is_placed_and_then_routed_for_its_clock(tmp_path, monkeypatch):
+    monkeypatch.setattr("lipvox_hw.boards.board.Top", SmallTop)
+    report = build.build("ulx3s", tmp_path, clock_mhz=100)
+    [clock] = json.loads((tmp_path / "ulx3s/route.json").read_bytes())["fmax"].values()
+    assert clock["achieved"] == report.reached_mhz > clock["constraint"] == pytest.approx(100)
+    assert bytes.fromhex("ffffbdb3") in report.bitstream.read_bytes()[:128]  # the ECP5's preamble
+
+
 def test_a_driver_conflict_fails_the_build(tmp_path, monkeypatch):
     monkeypatch.setattr("lipvox_hw.boards.board.Top", SmallTop)
     monkeypatch.setattr(SmallTop, "conflicting", True)
