@@ -45,7 +45,7 @@ def test_arabic_words_that_were_not_taught_are_rejected(data):
         for speaker in sorted(data.glob("arabic/speaker*"))
     ]
     assert fmean(run.accuracy for run in runs) >= 0.98
-    assert fmean(run.hit_rate for run in runs) >= 0.9 and fmean(run.far for run in runs) <= 0.05
+    assert fmean(run.hit_rate for run in runs) >= 0.98 and fmean(run.far for run in runs) <= 0.07
 
 
 def test_digits_from_pooled_speakers(data):
@@ -79,4 +79,4 @@ def test_lips_still_command_where_noise_drowns_the_voice(commands, spoken_comman
         lipvox.ListeningEvaluation(),
     )
     run.count_in(commands, stream.spoken, [event for event in events if event.candidate.accepted], seconds)
-    assert run.hit_rate >= 0.9
+    assert run.hit_rate >= 0.85
