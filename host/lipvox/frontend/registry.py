@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from lipvox.frontend.sliding import Context, Floats
-from lipvox.frontend.spectrum import MelBands
+from lipvox.frontend.spectrum import HOP, MelBands
 from lipvox.media.chunks import Picture, Samples
 from lipvox.scorer.interface import Scorer
 from lipvox.vision.mouth import Mouth, MouthFinder
@@ -59,9 +59,9 @@ class SoundFeature:
     def measured(self, samples: Samples, power: Floats) -> Floats:
         """Of a whole recording, whose power in `bands` is known."""
         rows = self.meter().push(samples, last=True) if self.meter else power
-        if self.meter and len(rows) != len(samples) // 160:
+        if self.meter and len(rows) != len(samples) // HOP:
             raise LipvoxError(
-                f"the sound meter gave {len(rows)} rows for {len(samples)} samples, not one for each 160"
+                f"the sound meter gave {len(rows)} rows for {len(samples)} samples, not one for each {HOP}"
             )
         return rows[: len(power)]
 
