@@ -1,7 +1,8 @@
 """Writes measured tables into the manual, so that no figure is typed."""
 
 import re
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -26,6 +27,16 @@ def write_table(page: str, name: str, header: Sequence[object], rows: Iterable[S
             )
     before, after = _around(path, name)  # the page may have been edited while the rows were measured
     path.write_text("\n".join([before, "", *lines, "", after]), encoding="utf-8")
+
+
+def write_tables(page: str, *parts: Callable[[], Iterator[Sequence[object]]]) -> None:
+    """Each part that the command line names, or all. A part yields the header and rows of its own table."""
+    by_name = {part.__name__: part for part in parts}
+    if unknown := [name for name in sys.argv[1:] if name not in by_name]:
+        sys.exit(f"there is no part {unknown[0]!r}; choose from {', '.join(by_name)}")
+    for name in sys.argv[1:] or by_name:
+        rows = by_name[name]()
+        write_table(page, name, next(rows), rows)
 
 
 def _line(cells: Sequence[object]) -> str:

@@ -3,7 +3,7 @@
 import pytest
 
 import doc_tables
-from doc_tables import write_table
+from doc_tables import write_table, write_tables
 
 OTHER = "Words.\n<!-- table: size -->\n| old |\n<!-- end -->\n"
 PAGE = f"{OTHER}<!-- table: speed -->\n| stale |\n<!-- end -->\n{OTHER.replace('size', 'cost')}"
@@ -38,3 +38,20 @@ def test_a_run_that_fails_leaves_the_page_alone(root):
     with pytest.raises(ValueError, match="has 2 cells, but its header has 1"):
         write_table("README", "speed", ["ms"], [[1], [2, 3]])
     assert (root / "README.md").read_text() == PAGE
+
+
+def test_the_command_line_chooses_the_parts(root, monkeypatch):
+    def speed():
+        yield from (["ms"], [1])
+
+    def size():
+        pytest.fail("measured")
+
+    (root / "README.md").write_text(PAGE)
+    monkeypatch.setattr("sys.argv", ["benchmark", "speed", "sped"])
+    with pytest.raises(SystemExit, match="there is no part 'sped'; choose from speed, size"):
+        write_tables("README", speed, size)
+    assert (root / "README.md").read_text() == PAGE
+    monkeypatch.setattr("sys.argv", ["benchmark", "speed"])
+    write_tables("README", speed, size)
+    assert (root / "README.md").read_text() == PAGE.replace("| stale |", "\n| ms |\n|---|\n| 1 |\n")
