@@ -19,7 +19,7 @@ test: lint tools  ## run every check; LIPVOX_DATA names the real recordings
 lowest: .venv/extras tools  ## test devices and media files at the lowest versions that pyproject.toml allows
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
 	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --compile-bytecode \
-		--requirements pyproject.toml --editable . 'pytest>=8'
+		--requirements pyproject.toml --extra window --extra plots --extra papers --editable . 'pytest>=8'
 	.venv/lowest/bin/pytest $(patsubst %,tests/test_%.py,devices media_files recording listening) -k 'not board'
 
 lint: .venv/extras  ## ruff and mypy alone
@@ -39,11 +39,11 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/host: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m pip install --quiet --editable '.[sim]'
 	$(COMPILE)
 	touch $@
 
 .venv/extras: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[build,test,bench]'
+	$(BIN)/python -m pip install --quiet --editable '.[all,test,bench]'
 	$(COMPILE)
 	touch .venv/host $@

@@ -3,7 +3,7 @@
 set -eu
 
 if command -v apt-get >/dev/null; then
-    packages="chromium g++ iverilog libasound2-plugins libgl1 libglib2.0-0 libportaudio2 libsm6 libxext6 mosquitto
+    packages="chromium g++ iverilog libasound2-plugins libportaudio2 libxext6 mosquitto
         mosquitto-clients pulseaudio pulseaudio-utils systemd verilator xvfb"
     # shellcheck disable=SC2086
     if apt-get install --simulate --no-upgrade $packages >/dev/null 2>&1 &&

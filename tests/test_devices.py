@@ -2,7 +2,6 @@
 
 import io
 import shutil
-import sys
 import threading
 import time
 from contextlib import closing
@@ -12,6 +11,7 @@ from unittest.mock import MagicMock
 
 import cv2
 import numpy as np
+import pygame
 import pytest
 
 from lipvox.apps.preview import window
@@ -163,11 +163,16 @@ def test_faces_are_found_where_opencv_cannot_open_its_own_cascade(tmp_path, monk
     assert cascade.search_picture(next(say("stop").pictures()).grey, 40, 300, 0)
 
 
-@pytest.mark.parametrize(("system", "shown"), [("darwin", 3), ("linux", 1)])
-def test_a_hidden_window_is_closed_except_on_macos_where_it_is_minimised(monkeypatch, system, shown):
-    opencv = MagicMock(waitKey=lambda _: -1, getWindowProperty=lambda *_: 0)
-    pictures = SimpleNamespace(buffer=io.BytesIO(bytes([1, 0, 1, 0, 9, 9, 9]) * 3))
-    monkeypatch.setitem(sys.modules, "cv2", opencv)
-    monkeypatch.setattr(window, "sys", MagicMock(platform=system, stdin=pictures))
+@pytest.mark.parametrize(
+    ("kind", "key", "closes"),
+    [("QUIT", 0, True), ("KEYDOWN", "q", True), ("KEYDOWN", "\x1b", True), ("WINDOWMINIMIZED", 0, False)],
+)
+def test_the_window_ends_when_it_is_closed_but_not_when_minimised(monkeypatch, kind, key, closes):
+    pictures = io.BytesIO(bytes([1, 0, 1, 0, 9, 9, 9]) * 3)
+    event = pygame.Event(getattr(pygame, kind), key=key and ord(key))
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    monkeypatch.setattr(pygame.event, "get", lambda: [event])
+    monkeypatch.setattr(window, "_UNSEEN_DRIVERS", ())
+    monkeypatch.setattr(window, "sys", MagicMock(stdin=SimpleNamespace(buffer=pictures)))
     window._serve("lipvox")
-    assert opencv.imshow.call_count == shown
+    assert pictures.tell() == (7 if closes else 21)

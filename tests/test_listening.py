@@ -230,7 +230,7 @@ def test_the_window_shows_the_contour_the_meter_and_the_word(talker_model, video
 
 def test_a_missing_display_is_one_line(talker_model, video):
     status, _, message = run_lipvox(
-        "listen", talker_model, "--input", video, "--preview", QT_QPA_PLATFORM="none"
+        "listen", talker_model, "--input", video, "--preview", SDL_VIDEODRIVER="offscreen"
     )
     assert (status, message) == (
         1,

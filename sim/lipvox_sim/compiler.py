@@ -19,6 +19,7 @@ import lipvox_hw
 from lipvox_hw.contract.protocol import FIFO_BYTES
 from lipvox_hw.contract.sizes import CoreSizes
 from lipvox_hw.errors import LipvoxError
+from lipvox_hw.extras import require
 from lipvox_hw.toolchain import run_tool, yosys_file
 
 logger = logging.getLogger(__name__)
@@ -39,6 +40,7 @@ def chip_library(sizes: CoreSizes, fifo_bytes: int = FIFO_BYTES) -> Path:
 
 def compiled(driver: Path, parts: str, *arguments: object, wait: str) -> Path:
     """A driver with the parts that the function named `parts` makes. One process builds it; others wait."""
+    require("sim", "the virtual board", "use --board cpu")
     cache = user_cache_path("lipvox", appauthor=False, ensure_exists=True)
     library = cache / f"chip-{_fingerprint(parts, *arguments)}{_SUFFIX}"
     with FileLock(library.with_suffix(".lock")):

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from lipvox.frontend.sliding import Floats
 from lipvox.papers.tables import Table
 from lipvox.training.coupled import Coupling, Trained
 from lipvox.training.lattice import Indices
 from lipvox.training.training_set import PAUSE, TrainingSet
+from lipvox_hw.extras import require
 
 POPULATION, PARENTS, GENERATIONS = 8, 4, 50
 CROSSOVER, MUTATION = 0.5, 0.01
@@ -41,6 +41,9 @@ class _Breeder:
     def __init__(
         self, dataset: TrainingSet, coupling: Coupling, start: Trained, rng: np.random.Generator
     ) -> None:
+        require("papers", "this trainer", "use --trainer em")
+        from scipy import sparse
+
         self._coupling, self._start, self._rng = coupling, start, rng
         links = [(words[0].states[0], state) for words in dataset.said for w in words for state in w.states]
         graph = sparse.coo_array((np.ones(len(links)), np.transpose(links)), (dataset.states, dataset.states))

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import softmax
 
 from lipvox.frontend.sliding import Floats
 from lipvox.training.kmeans import cluster_means
@@ -41,7 +40,8 @@ class Mixtures:
     def refit(self, features: np.ndarray, shares: Shares) -> "Mixtures":
         pool, components, size = self.means.shape
         moments = _moments(features)
-        parts = softmax(np.einsum("nf,ncf->nc", moments[shares.frame], self._terms[shares.state]), axis=1)
+        logs = np.einsum("nf,ncf->nc", moments[shares.frame], self._terms[shares.state])
+        parts = np.exp(logs - np.logaddexp.reduce(logs, axis=1, keepdims=True))
         split = Shares(
             shares.frame.repeat(components),
             (shares.state[:, None] * components + np.arange(components)).ravel(),

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from lipvox.frontend.sliding import Floats
 from lipvox_hw.contract.network import Move, origin
@@ -50,9 +49,11 @@ class Shares(NamedTuple):
 
     def means(self, features: np.ndarray, states: int) -> tuple[Floats, Floats]:
         """Each state's mean feature vector and its weight in frames."""
-        members = sparse.coo_array((self.weight, (self.state, self.frame)), (states, len(features)))
+        ends = np.bincount(self.state, minlength=states).cumsum()
+        members = np.split(np.argsort(self.state, kind="stable"), ends[:-1])
+        sums = [(features[self.frame[own]] * self.weight[own, None]).sum(axis=0) for own in members]
         frames = np.bincount(self.state, self.weight, states).astype(np.float32)
-        return members @ features / np.maximum(frames, 1e-9)[:, None], frames
+        return np.stack(sums) / np.maximum(frames, 1e-9)[:, None], frames
 
     def likeliest(self) -> Indices:
         """Each frame's state with the largest share."""

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import linalg
 
 from lipvox.frontend.coders import Projection, half_distances
 from lipvox.frontend.sliding import Floats, dct_matrix
@@ -44,7 +43,9 @@ class Lda:
             np.square(means).sum(axis=1).max()
         )  # or frames that never vary would break it
         within += max(self.shrinkage * sphere, rounding) * np.eye(len(within))
-        found = linalg.eigh(between, within)[1][:, ::-1][:, : self.dimensions]
+        whitening = np.linalg.inv(np.linalg.cholesky(within))
+        axes = np.linalg.eigh(whitening @ between @ whitening.T).eigenvectors
+        found = whitening.T @ axes[:, ::-1][:, : self.dimensions]
         directions = np.zeros((len(within), self.dimensions), np.float32)
         directions[:, : found.shape[1]] = found
         return replace(self, directions=directions, centres=means @ directions)

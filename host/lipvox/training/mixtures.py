@@ -1,7 +1,6 @@
 """Mixtures: several centres a state, fitted to frames or pooled from two trainings."""
 
 import numpy as np
-from scipy.special import softmax
 
 from lipvox.frontend.sliding import Floats
 from lipvox.model.parts import States
@@ -66,7 +65,8 @@ def _pooled_centres(old: Centres, new: Centres, share: float) -> Centres:
     result, rows = blank_centres(states, count), np.arange(states)
     for stream, part in enumerate(STREAM_SYMBOLS):
         centres = np.hstack([old.symbols[..., part], new.symbols[..., part]]).astype(np.float32)
-        chances = [softmax(side.biases[..., stream] / -COST_OF_NAT, axis=1) for side in (old, new)]
+        odds = (np.exp(side.biases[..., stream] / -COST_OF_NAT) for side in (old, new))
+        chances = [each / each.sum(axis=1, keepdims=True) for each in odds]
         weights = np.hstack([(1 - share) * chances[0], share * chances[1]])
         while (size := weights.shape[1]) > count:
             distances = ((centres[:, :, None] - centres[:, None]) ** 2).sum(axis=3)

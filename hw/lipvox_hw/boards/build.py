@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from lipvox_hw.boards.known import board_named
 from lipvox_hw.errors import LipvoxError
-from lipvox_hw.toolchain import HIDDEN_ELEMENTS, UNCHECKED_MEMORIES, require_tool, run_tool
+from lipvox_hw.toolchain import HIDDEN_ELEMENTS, UNCHECKED_MEMORIES, run_tool
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +44,6 @@ def bitstream_path(board: Any, output: Path) -> Path:
 def build(name: str, output: Path, *, clock_mhz: float | None = None, alone: bool = False) -> BuildReport:
     """Build in ``output/name``. A build that fails leaves no bitstream there, not even an older one."""
     board = board_named(name, clock_mhz, alone=alone)
-    require_tool(board.router)
     bitstream = bitstream_path(board, output)
     folder = bitstream.parent
     folder.mkdir(parents=True, exist_ok=True)

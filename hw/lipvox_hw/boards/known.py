@@ -4,7 +4,7 @@ import pkgutil
 from typing import Any
 
 from lipvox_hw.errors import LipvoxError
-from lipvox_hw.toolchain import require
+from lipvox_hw.extras import require
 
 #: Named, not imported, because amaranth-boards is an optional dependency.
 BOARDS = {
@@ -23,7 +23,7 @@ def board_named(name: str, clock_mhz: float | None = None, *, alone: bool = Fals
         raise LipvoxError(f"the {name} cannot listen by itself: choose {' or '.join(ALONE)}")
     if alone and clock_mhz is not None:
         raise LipvoxError("the clock of a board alone sets its microphone's rate: leave out --clock")
-    require("amaranth_boards")
+    require("build", f"the {name}'s design")
     if alone:
         return pkgutil.resolve_name(ALONE[name])()
     return pkgutil.resolve_name(BOARDS[name])(clock_mhz)

@@ -20,6 +20,7 @@ from lipvox.apps.cli.options import (
 from lipvox.apps.cli.output import print_json, print_table, progress_bars, tell
 from lipvox.storage import check_output
 from lipvox_hw.errors import LipvoxError
+from lipvox_hw.extras import require
 
 if TYPE_CHECKING:
     from lipvox.decoder.results import Result
@@ -101,6 +102,7 @@ def evaluate(
         return
     choices: list[str] = [streams]
     if report:
+        require("plots", "--report")
         from lipvox.apps.evaluate.report import write_report
 
         check_output(report, "report")
@@ -123,6 +125,8 @@ def demo(
     """Train, then recognise on the virtual board, in noise."""
     from lipvox.apps import demo
 
+    if board == "sim":  # said now, not after training
+        require("sim", "the virtual board", "use --board cpu")
     if recordings is None:
         tell("no recordings given: using a generated talker, which is far easier than a real one")
     with progress_bars() as progress:

@@ -17,11 +17,13 @@ from lipvox.scorer.interface import Scorer
 from lipvox.storage import PathLike
 from lipvox.vision.lip_window import LipWindow
 from lipvox_hw.errors import LipvoxError
+from lipvox_hw.extras import require
 
 
 class Inspection(Observation):
     def save(self, path: PathLike) -> None:
         """Draw it as a PNG file."""
+        require("plots", "drawing a take")
         from lipvox.apps.inspect.drawing import write_picture
 
         write_picture(self, path)

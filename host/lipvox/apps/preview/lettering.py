@@ -3,7 +3,6 @@
 from functools import lru_cache
 
 import numpy as np
-from matplotlib import font_manager
 from PIL import Image, ImageDraw, ImageFont
 
 from lipvox.media.chunks import Pixels
@@ -30,6 +29,8 @@ def _ink(text: str, size: int) -> np.ndarray:
 
 def font_file(text: str) -> str:
     """The font that comes with matplotlib, or else an installed one that has all the letters."""
+    from matplotlib import font_manager  # an extra
+
     usual = str(font_manager.findfont("DejaVu Sans"))
     letters = {ord(letter) for letter in text if not letter.isascii()}
     fonts = font_manager.fontManager.ttflist  # Last Resort claims every letter, and draws a box for it

@@ -1,7 +1,7 @@
-"""A window that shows pictures.
+"""A window that shows pictures of one size.
 
-It lives in a process of its own, which runs this file: OpenCV's window hangs in a process that imported
-PyAV first, and aborts the process when there is no display.
+It lives in a process of its own, which runs this file. PyAV brings its own copies of the X libraries, which
+can hang a window in the same process, and an X server that goes away ends the process that draws on it.
 """
 
 import os
@@ -14,10 +14,12 @@ from typing import Self
 import numpy as np
 
 from lipvox_hw.errors import LipvoxError
+from lipvox_hw.extras import require
 
 _SIZE = struct.Struct("<HH")
 _READY = b"ready\n"
-_CLOSING_KEYS = b"q\x1b"
+_CLOSING_KEYS = ord("q"), ord("\x1b")
+_UNSEEN_DRIVERS = "offscreen", "dummy"  # what SDL falls back on where there is no display
 
 
 def has_desktop() -> bool:
@@ -28,6 +30,7 @@ class Window:
     """A context manager. The user closes it with Q, Escape or its own button."""
 
     def __init__(self, title: str) -> None:
+        require("window", "the preview", "use --no-preview")
         self._process = subprocess.Popen(
             [sys.executable, "-P", __file__, title],
             stdin=subprocess.PIPE,
@@ -65,20 +68,24 @@ class Window:
 
 
 def _serve(title: str) -> None:
-    import cv2
+    import pygame
 
-    cv2.namedWindow(title, cv2.WINDOW_AUTOSIZE | cv2.WINDOW_GUI_NORMAL)
+    pygame.display.init()
+    if pygame.display.get_driver() in _UNSEEN_DRIVERS:
+        return
+    pygame.display.set_caption(title)
     sys.stdout.buffer.write(_READY)
     sys.stdout.flush()
+    screen = None
     while header := sys.stdin.buffer.read(_SIZE.size):
         height, width = _SIZE.unpack(header)
-        pixels = np.frombuffer(sys.stdin.buffer.read(height * width * 3), np.uint8)
-        cv2.imshow(title, pixels.reshape(height, width, 3))
-        if cv2.waitKey(1) & 0xFF in _CLOSING_KEYS:
-            return
-        # On macOS the window has no close button, and is invisible when it is only minimised.
-        if sys.platform != "darwin" and cv2.getWindowProperty(title, cv2.WND_PROP_VISIBLE) == 0:
-            return
+        picture = pygame.image.frombuffer(sys.stdin.buffer.read(height * width * 3), (width, height), "BGR")
+        screen = screen or pygame.display.set_mode((width, height))
+        screen.blit(picture, (0, 0))
+        pygame.display.flip()
+        for event in pygame.event.get():
+            if event.type == pygame.QUIT or (event.type == pygame.KEYDOWN and event.key in _CLOSING_KEYS):
+                return
 
 
 if __name__ == "__main__":
