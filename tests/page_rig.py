@@ -16,9 +16,9 @@ WIDTH, HEIGHT, FPS = 320, 240, 25
 
 
 @contextmanager
-def served(folder, *options, port=0, **environment):
+def served(folder, *options, port=0, pretrained=False, **environment):
     """The link that it prints, and its messages."""
-    arguments = "serve", folder, "--port", port, "--no-pretrained", *options
+    arguments = "serve", folder, "--port", port, *["--no-pretrained"] * (not pretrained), *options
     with lipvox_process(*arguments, **environment) as (process, results, messages):
         yield results.expect("http"), messages
         process.send_signal(signal.SIGINT)

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 import lipvox
 from lipvox.media.files import has_pictures
+from lipvox.talker.takes import write_takes
 from live_rigs import free_port
 from page_rig import Talker, chromium, new_page, served
 
@@ -115,6 +116,27 @@ def test_a_new_user_teaches_tries_and_corrects(browser, talker, tmp_path, width,
             expect(page.locator("#notice")).to_be_hidden()
             look(page, "restarted")
     assert model.read_bytes() == first and {take.label for take in lipvox.read_takes(folder)} == set(WORDS)
+
+
+def test_a_browser_that_is_always_behind_records_lips_for_the_default_models(browser, talker, tmp_path):
+    """Every block of sound reaches this page 0.2 s late, as it does on a busy computer."""
+    late = """{
+        const { set } = Object.getOwnPropertyDescriptor(MessagePort.prototype, "onmessage");
+        Object.defineProperty(MessagePort.prototype, "onmessage", {
+            set(handle) { set.call(this, (event) => setTimeout(handle, 200, event)); },
+        });
+    }"""
+    talker.says("computer", seen=True)
+    write_takes(tmp_path / "words", ["computer"], 4, seed=1)
+    with served(tmp_path / "words", pretrained=True) as (link, _):
+        with new_page(browser, 800, permissions=["microphone", "camera"]) as page:
+            page.add_init_script(late)
+            page.goto(link)
+            page.get_by_label("camera, to read lips").check()
+            press(page, "Record")
+            expect(page.get_by_role("button", name="Play take")).to_have_count(5)
+    options = lipvox.Options(streams="video")
+    assert not lipvox.train(tmp_path / "words", options).report.left_out
 
 
 def test_a_denied_microphone_says_what_to_do_behind_https_too(browser, tmp_path):

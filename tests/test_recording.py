@@ -3,10 +3,12 @@ import signal
 import subprocess
 import sys
 from itertools import islice
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from lipvox.apps.record import recording
 from lipvox.apps.record.filing import Saved
 from lipvox.apps.record.recording import Prompt, record
 from lipvox.data.reading import read_takes
@@ -15,6 +17,7 @@ from lipvox.media.files import read_media, read_sound
 from lipvox.media.sources import Playback
 from lipvox.media.writer import write_media
 from lipvox.talker.takes import say
+from lipvox.vision.mesh_tracker import MeshTracker
 from lipvox_hw.errors import LipvoxError
 from live_rigs import PATIENCE, lipvox_process, run_lipvox, sound_server
 
@@ -85,6 +88,25 @@ def test_a_take_without_a_face_is_asked_for_again_and_pictures_keep_their_times(
     assert "no mouth was seen" in complaint
     times = [chunk.time + take.start for chunk in read_media(take.path) if isinstance(chunk, Picture)]
     assert times == pytest.approx([time for time, _ in pictures if take.start <= time < take.end], abs=0.002)
+
+
+def test_a_take_whose_pictures_have_a_gap_is_asked_for_again(tmp_path):
+    spoken = say("computer", margin=0.5)
+    pictures = [(p.time, p.bgr()) for p in spoken.pictures() if not 0.55 < p.time < 1.05]
+    write_media(tmp_path / "input.mkv", spoken.samples, pictures)
+    saved, (complaint,) = recorded(tmp_path / "words", ["computer"], tmp_path / "input.mkv", live=True)
+    assert not saved and "too few pictures" in complaint
+
+
+def test_a_slow_host_looks_at_fewer_pictures_and_saves_them_all(tmp_path, monkeypatch):
+    looks, find = [], MeshTracker.find
+    monkeypatch.setattr(MeshTracker, "find", lambda *given: looks.append(given) or find(*given))
+    monkeypatch.setattr(recording, "time", SimpleNamespace(perf_counter=lambda: 0.06 * len(looks)))
+    spoken = say("left", margin=0.5)
+    spoken.write(tmp_path / "input.mkv")
+    (take,), complaints = recorded(tmp_path / "words", ["left"], tmp_path / "input.mkv", live=True)
+    assert not complaints and 0.06 * len(looks) < spoken.seconds / 2
+    assert np.diff([chunk.time for chunk in read_media(take.path) if isinstance(chunk, Picture)]).max() < 0.05
 
 
 def test_recording_resumes_and_overwrites_nothing(tmp_path, caplog):

@@ -6,6 +6,7 @@ import io
 import ssl
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from itertools import takewhile
 
 import aiohttp
 import numpy as np
@@ -16,6 +17,7 @@ from PIL import Image
 import lipvox
 from lipvox.apps.record.filing import Cut
 from lipvox.apps.web import journal, routes, server
+from lipvox.apps.web.feeds import BrowserFeed
 from lipvox.apps.web.teacher import Teacher
 from lipvox.apps.web.workspace import Workspace
 from lipvox.language.grammar import parse_grammar
@@ -145,12 +147,12 @@ async def test_uploads_have_limits(client, *_):
     assert (await client.post("/api/add-words", json={"words": ["x" * 70_000]})).status == 413
     assert (await client.post("/api/add-words", data=b"\xff{")).status == 400
     assert "send from 8,000" in (await speak(client, RECORD | {"rate": 1}, None, "fault"))[-1]["text"]
-    for picture, text in (jpeg(np.zeros((8, 1400, 3), np.uint8)), "limit of 1,280"), ("AAAA", "not a JPEG"):
+    for picture in jpeg(np.zeros((1300, 1300, 3), np.uint8)), "AAAA", "":
         async with client.ws_connect("/api/live") as socket:
             await socket.send_json(RECORD | {"camera": True})
             assert await socket.receive_json() == {"kind": "ready"}
             await socket.send_str(picture)
-            assert text in (await socket.receive_json())["text"]
+            assert "not a JPEG of at most 1,280 x 1,280" in (await socket.receive_json())["text"]
     async with client.ws_connect("/api/live") as socket:
         await socket.send_json(RECORD)
         await socket.receive_json()
@@ -169,6 +171,19 @@ async def test_a_take_is_replaced_only_once_its_redo_is_saved(client, folder, _)
     assert new != old and has_pictures(new)
     left, top, width, height = [message["mouth"] for message in messages if "mouth" in message][-1]
     assert left < 0.5 < left + width and 0.4 < top < top + height < 1
+
+
+def test_a_host_that_falls_behind_gets_fewer_pictures_and_all_the_sound():
+    def rates(seconds_fed_at_once):
+        feed = BrowserFeed(16_000, True, lambda: None)
+        for _ in range(round(50 * seconds_fed_at_once)):
+            feed.feed(bytes(640), is_picture=False)
+            feed.feed(base64.b64decode(jpeg(np.zeros((16, 16, 3), np.uint8))), is_picture=True)
+        chunks = list(takewhile(lambda chunk: chunk.time < 0.4, feed.chunks()))
+        sound = sum(len(chunk.samples) for chunk in chunks if isinstance(chunk, lipvox.Sound))
+        return sound / 0.4, sum(isinstance(chunk, lipvox.Picture) for chunk in chunks) / 0.4
+
+    assert rates(0.5) == (16_000, pytest.approx(50, abs=3)) and rates(2) == (16_000, pytest.approx(12, abs=3))
 
 
 @in_a_page

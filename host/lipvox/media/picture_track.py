@@ -67,7 +67,9 @@ class PictureTrack:
     def pop(self) -> Picture:
         time, frame = self._frames.popleft()
         view = self._view = self._view or _View(frame, float(self._stream.sample_aspect_ratio or 1))
-        return Picture(time, view.of(_grey(frame)), cache(lambda: view.of(frame.to_ndarray(format="bgr24"))))
+        return Picture(
+            time, view.of(grey_of(frame)), cache(lambda: view.of(frame.to_ndarray(format="bgr24")))
+        )
 
     def _time_of(self, packet: av.Packet) -> float:
         """Never too early, so that a packet without a timestamp is decoded."""
@@ -112,7 +114,7 @@ class _View:
         return np.ascontiguousarray(pixels)
 
 
-def _grey(frame: av.VideoFrame) -> np.ndarray:
+def grey_of(frame: av.VideoFrame) -> np.ndarray:
     """Brightness from 0 to 255. Most video holds it as a plane of its own, from 16 to 235."""
     name = frame.format.name
     if name not in _GREY_FIRST:

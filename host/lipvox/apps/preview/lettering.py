@@ -3,7 +3,6 @@
 from functools import lru_cache
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
 
 from lipvox.media.chunks import Pixels
 
@@ -21,6 +20,8 @@ def write(bgr: Pixels, text: str, left: int, top: int, size: int, colour: Colour
 
 @lru_cache(maxsize=512)
 def _ink(text: str, size: int) -> np.ndarray:
+    from PIL import Image, ImageDraw, ImageFont  # an extra
+
     font = ImageFont.truetype(font_file(text), size)
     image = Image.new("L", (round(font.getlength(text)) + 1, size * 3 // 2))
     ImageDraw.Draw(image).text((0, size), text, fill=255, font=font, anchor="ls")

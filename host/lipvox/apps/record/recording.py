@@ -1,6 +1,7 @@
 """Recording takes: ask for each word, cut it out, and save it or ask again."""
 
 import logging
+import time
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -13,6 +14,7 @@ from lipvox import limits
 from lipvox.apps.record.filing import Cut, Saved, WordFolder, word_folders
 from lipvox.apps.record.grouping import doubts
 from lipvox.apps.record.segmenter import LONGEST_SECONDS, Segmenter, Utterance
+from lipvox.frontend.encoder import FrontEndConfig
 from lipvox.frontend.registry import mouth_finder
 from lipvox.media.chunks import SAMPLE_RATE, Picture
 from lipvox.media.sources import Source
@@ -31,8 +33,10 @@ _QUIETEST_PEAK_DB = -60.0
 #: A sound this much fainter than the take before is a breath or a rustle.
 _FAINTER_DB = 25.0
 _FULL_SCALE, _CLIPPED_SAMPLES = 0.98, 8
-_LEAST_MOUTH_SHARE = 0.8
+_LEAST_MOUTH_SHARE = 0.8  # a little over what training asks
 _LEAST_PICTURE_RATE = 8
+#: A slow host spends at most this share of its time on finding the mouth, but looks this often.
+_LOOKING_SHARE, _LONGEST_UNLOOKED_SECONDS = 0.4, 0.2
 
 
 @dataclass(frozen=True)
@@ -139,13 +143,17 @@ def _events(source: Source, finder: MouthFinder) -> Generator[Reading | Cut | st
 def _utterances(source: Source, finder: MouthFinder) -> Generator[Reading | Utterance | str, None, None]:
     segmenter, hints, warned = Segmenter(), Hints(), set[str]()
     picture = mouth = hint = None
-    quiet_since, has_signal = 0.0, False
+    quiet_since, has_signal, look_at = 0.0, False, 0.0
     with closing(source.chunks()) as chunks:
         for chunk in chunks:
             if isinstance(chunk, Picture):
-                picture, mouth = chunk, finder.find(chunk)
-                segmenter.see(picture, mouth is not None)
-                hint = hints.update(picture.time, mouth)
+                if chunk.time >= look_at or not source.live:
+                    began = time.perf_counter()
+                    picture, mouth = chunk, finder.find(chunk)
+                    hint = hints.update(picture.time, mouth)
+                    spent = time.perf_counter() - began
+                    look_at = chunk.time + min(spent / _LOOKING_SHARE, _LONGEST_UNLOOKED_SECONDS)
+                segmenter.see(chunk, mouth is not None)
                 continue
             yield Reading(chunk.time, segmenter.level_db, segmenter.noise_db, picture, mouth, hint)
             utterances = list(segmenter.hear(chunk.samples))
@@ -171,8 +179,18 @@ def _complaint(utterance: Utterance, least_peak: float, filming: bool) -> str | 
     if utterance.peak_db < least_peak:
         return "the sound was too faint: move closer, or turn the microphone up"
     if filming:
-        if len(utterance.pictures) < _LEAST_PICTURE_RATE * len(utterance.samples) / SAMPLE_RATE:
-            return "too few pictures came: check the camera and add light"
-        if np.mean([seen for _, seen in utterance.pictures]) < _LEAST_MOUTH_SHARE:
+        seconds = len(utterance.samples) / SAMPLE_RATE
+        times = np.array([picture.time - utterance.start for picture, _ in utterance.pictures])
+        if len(times) < _LEAST_PICTURE_RATE * seconds or not _is_covered(times, seconds):
+            return (
+                "too few pictures came from the camera: add light, close other programs, or use --no-camera"
+            )
+        if not _is_covered(times[[seen for _, seen in utterance.pictures]], seconds):
             return "no mouth was seen: face the camera, or use --no-camera"
     return None
+
+
+def _is_covered(times: np.ndarray, seconds: float) -> bool:
+    """As training counts it: over a long gap between pictures, the lips are unseen."""
+    gaps = np.diff(times, prepend=0, append=seconds)
+    return gaps[gaps <= FrontEndConfig.bridged].sum() >= _LEAST_MOUTH_SHARE * seconds

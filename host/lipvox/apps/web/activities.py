@@ -4,10 +4,9 @@ import base64
 import math
 from collections.abc import Generator
 from contextlib import closing
-from io import BytesIO
 from typing import Any
 
-from PIL import Image
+import cv2
 
 from lipvox.apps.listen.listening import ListenSettings, follow
 from lipvox.apps.listen.watching import ModelFile
@@ -51,10 +50,10 @@ class Gauges:
             sides = picture.grey.shape[::-1] * 2
             message["mouth"] = [float(value) / side for value, side in zip(mouth.box, sides, strict=True)]
         if picture and self._sends_pictures:
-            view = Image.fromarray(picture.bgr()[..., ::-1])
-            view.thumbnail((_VIEW_PIXELS, _VIEW_PIXELS))
-            view.save(jpeg := BytesIO(), "JPEG")
-            message["picture"] = base64.b64encode(jpeg.getvalue()).decode()
+            scale = min(_VIEW_PIXELS / max(picture.grey.shape), 1)
+            view = cv2.resize(picture.bgr(), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+            _, jpeg = cv2.imencode(".jpg", view, [cv2.IMWRITE_JPEG_QUALITY, 75])
+            message["picture"] = base64.b64encode(jpeg.data).decode()
         return message
 
 

@@ -4,24 +4,26 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator
 from contextlib import closing
-from io import BytesIO
+from functools import cache
 from queue import Empty, SimpleQueue
 
+import av
 import numpy as np
-from PIL import Image
 
 from lipvox.apps.record.filing import Cut
 from lipvox.apps.record.segmenter import Utterance
 from lipvox.limits import Limit
 from lipvox.media.chunks import SAMPLE_RATE, Chunk, Picture, Sound
 from lipvox.media.pcm import Pcm
+from lipvox.media.picture_track import grey_of
 from lipvox.media.sources import Source
 from lipvox_hw.errors import LipvoxError
 
-PICTURE_SIDE = Limit(1280, "pixels a side", "send smaller pictures")
+LONGEST_SIDE = 1280
 BACKLOG_BYTES = Limit(16_000_000, "bytes waiting", "the computer cannot keep up, so switch the camera off")
 _SILENT_SECONDS = 20
-_PICTURE_GAP_SECONDS = 0.015
+#: The most pictures a second, and the most while the host is further behind than `_LATE_SECONDS`.
+_PICTURE_RATE, _LATE_PICTURE_RATE, _LATE_SECONDS = 60, 12, 0.5
 #: How far back an event can be cut out.
 _RECENT_SECONDS = 8.0
 
@@ -40,10 +42,12 @@ class BrowserFeed:
         self.has_pictures, self._pcm, self._ready = has_pictures, Pcm(rate), ready
         self._waiting: SimpleQueue[tuple[bool, bytes] | None] = SimpleQueue()
         self._fed = self._taken = 0
+        self._sample_rate, self._fed_seconds = rate, 0.0
 
     def feed(self, data: bytes, *, is_picture: bool) -> None:
         self._fed += len(data) + 100  # even an empty message takes room
         BACKLOG_BYTES.check(self._fed - self._taken, "the browser's sound and pictures")
+        self._fed_seconds += 0 if is_picture else len(data) / 2 / self._sample_rate
         self._waiting.put((is_picture, data))
 
     def stop(self) -> None:
@@ -60,9 +64,12 @@ class BrowserFeed:
             if not is_picture:
                 if len((heard := self._pcm.push(data)).samples):
                     yield heard
-            elif pictures and self.has_pictures and self._pcm.seconds > pictured_at + _PICTURE_GAP_SECONDS:
-                pictured_at = self._pcm.seconds
-                yield _picture(pictured_at, data)
+            elif pictures and self.has_pictures:
+                now = self._pcm.seconds
+                rate = _LATE_PICTURE_RATE if self._fed_seconds - now > _LATE_SECONDS else _PICTURE_RATE
+                if int(now * rate) > int(pictured_at * rate):
+                    pictured_at = now
+                    yield _picture(now, data)
 
     def _next(self) -> tuple[bool, bytes]:
         try:
@@ -78,15 +85,15 @@ class BrowserFeed:
 
 
 def _picture(time: float, jpeg: bytes) -> Picture:
-    def decoded(mode: str) -> np.ndarray:
-        try:
-            with Image.open(BytesIO(jpeg), formats=["JPEG"]) as image:
-                PICTURE_SIDE.check(max(image.size), "a picture")
-                return np.array(image.convert(mode))
-        except (OSError, Image.DecompressionBombError):
-            raise LipvoxError("a picture from the browser is not a JPEG that can be read") from None
-
-    return Picture(time, decoded("L"), lambda: np.ascontiguousarray(decoded("RGB")[..., ::-1]))
+    decoder = av.CodecContext.create("mjpeg", "r")
+    decoder.options = {"max_pixels": str(LONGEST_SIDE**2), "threads": "1"}
+    try:
+        (frame,) = decoder.decode(av.Packet(jpeg))
+    except (av.FFmpegError, ValueError):
+        raise LipvoxError(
+            f"a picture from the browser is not a JPEG of at most {LONGEST_SIDE:,} x {LONGEST_SIDE:,} pixels"
+        ) from None
+    return Picture(time, grey_of(frame), cache(lambda: frame.to_ndarray(format="bgr24")))
 
 
 class Tap:

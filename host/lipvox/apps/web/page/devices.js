@@ -1,6 +1,6 @@
 // The browser's microphone and camera.
 
-const PICTURE_SIDE = 480, PICTURE_MILLISECONDS = 32, FRESH_SECONDS = 0.06;
+const PICTURE_SIDE = 480, PICTURE_SECONDS = 0.032, MOST_UNSENT_BYTES = 500_000;
 // A browser's cleaning changes a voice from word to word, and the host's microphone has none.
 const RAW_SOUND = { echoCancellation: false, noiseSuppression: false, autoGainControl: false };
 
@@ -55,17 +55,19 @@ export async function openDevices(camera, video, onLost, onGaps) {
     return canvas.toDataURL("image/jpeg", 0.85).split(",")[1];
   }
 
-  // Each picture is taken just after a block of sound, which is how the host knows its time.
+  // The host times a picture by the sound that came before it. A busy page gets its blocks of sound late,
+  // so a picture waits here until the sound has reached the moment at which it was taken.
   function sendTo(socket) {
+    const held = [];
     blocks.port.onmessage = ({ data: { samples, time } }) => {
       if (socket.readyState !== WebSocket.OPEN) return;
       socket.send(samples);
-      const isDue = performance.now() - picturedAt > PICTURE_MILLISECONDS;
-      const isFresh = context.currentTime - time < FRESH_SECONDS; // a busy page gets its blocks late
-      if (camera && isDue && isFresh && video.videoWidth && socket.bufferedAmount < 500_000) {
-        picturedAt = performance.now();
-        socket.send(picture());
+      const isDue = context.currentTime - picturedAt > PICTURE_SECONDS;
+      if (camera && isDue && video.videoWidth && socket.bufferedAmount < MOST_UNSENT_BYTES) {
+        picturedAt = context.currentTime;
+        held.push({ at: picturedAt, jpeg: picture() });
       }
+      while (held.length && held[0].at <= time) socket.send(held.shift().jpeg);
     };
   }
   return { rate: context.sampleRate, sendTo, close };
