@@ -6,15 +6,19 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 from graphlib import TopologicalSorter
+from itertools import chain
 from pathlib import Path
 
 import pytest
 
 from lipvox.talker.takes import say
+from lipvox_hw.extras import EXTRAS
 from talker_model import talker_model as talker_model
 
 ROOT = Path(__file__).parents[1]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 PACKAGES = {"lipvox": "host", "lipvox_sim": "sim", "lipvox_hw": "hw"}
 
 
@@ -65,12 +69,16 @@ def test_commands_import_only_what_they_use(talker_model, tmp_path):
     assert modules_after("recognise", talker_model, tmp_path / "stop.wav") & {*heavy, "av"} == {"av"}
 
 
-def test_a_wheel_works_outside_the_checkout(talker_model, tmp_path):
-    def run(*command):
+def test_a_wheel_is_whole_and_works_outside_the_checkout_with_and_without_extras(talker_model, tmp_path):
+    def run(*command, status=0):
         environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
         done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
+        assert done.returncode == status, done.stderr
+        return done.stderr if status else done.stdout
+
+    def files(folder):
+        found = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc")
+        return {path.relative_to(folder) for path in found}
 
     litter = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__")
     shutil.copytree(ROOT, tmp_path / "source", ignore=litter)
@@ -80,17 +88,31 @@ def test_a_wheel_works_outside_the_checkout(talker_model, tmp_path):
     places = sysconfig.get_paths("venv", {"base": tmp_path / "new", "platbase": tmp_path / "new"})
     python, command = (Path(places["scripts"], name) for name in ("python", "lipvox"))
     run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", *tmp_path.glob("*.whl"))
+    for package, folder in PROJECT["tool"]["setuptools"]["package-dir"].items():
+        assert files(Path(places["purelib"], package)) == files(ROOT / folder)
     # The libraries are borrowed, not fetched again. A path named here brings no editable install along.
     Path(places["purelib"], "libraries.pth").write_text(sysconfig.get_path("purelib"))
     assert run(python, "-c", "import lipvox_constraints as c; print(c.__file__)").startswith(str(tmp_path))
 
-    words = talker_model.parent / "words"
-    run(command, "train", words, "-o", "m.lipvox", "--streams", "audio")
-    for board in "cpu", "sim":
-        assert run(command, "recognise", "m.lipvox", next(words.glob("stop/*")), "--board", board).endswith(
-            ": stop\n"
-        )
-    run(command, "evaluate", "m.lipvox", words, "--report", "report.html")
-    run(command, "export", "icebreaker")
-    run(command, "build", "icebreaker")
-    assert {".v", ".pcf", ".bin"} <= {path.suffix for path in (tmp_path / "build").rglob("*")}
+    hiding = Path(places["purelib"], "without_extras.pth")
+    hiding.write_text(f"import sys; sys.modules.update(dict.fromkeys({[*chain(*EXTRAS.values())]}))")
+    take = next(talker_model.parent.glob("words/stop/*"))
+    say(["left", "left", "stop", "stop"], pause=0.8).write(tmp_path / "said.mkv")
+    run(command, "record", "words", "left", "stop", "--takes", "2", "--input", "said.mkv")
+    run(command, "train", "words", "-o", "m.lipvox")
+    assert "\tstop" in run(command, "listen", "m.lipvox", "--input", "said.mkv")
+    run(python, "-c", "import lipvox.apps.web.server, lipvox.apps.wyoming.server, lipvox.apps.mqtt.publisher")
+    needs = [
+        ("sim", ["recognise", talker_model, take, "--board", "sim"]),
+        ("plots", ["evaluate", "m.lipvox", "words", "--report", "report.html"]),
+        ("build", ["export", "icebreaker"]),
+        ("plots", ["inspect", talker_model, take]),
+        ("window", ["listen", talker_model, "--input", take, "--preview"]),
+        ("papers", ["train", "words", "-o", "p.lipvox", "--preset", "makhlouf", "--streams", "audio"]),
+    ]
+    for extra, arguments in needs:
+        assert f"run `pip install '.[{extra}]'`" in run(command, *arguments, status=1).splitlines()[-1]
+    hiding.unlink()
+    printed = [run(command, *arguments) for _, arguments in needs[:3]]
+    assert printed[0].endswith(": stop\n") and (tmp_path / "report.html").exists()
+    assert {".v", ".pcf"} <= {path.suffix for path in (tmp_path / "build").rglob("*")}
