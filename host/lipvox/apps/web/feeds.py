@@ -93,7 +93,9 @@ def _picture(time: float, jpeg: bytes) -> Picture:
         raise LipvoxError(
             f"a picture from the browser is not a JPEG of at most {LONGEST_SIDE:,} x {LONGEST_SIDE:,} pixels"
         ) from None
-    return Picture(time, grey_of(frame), cache(lambda: frame.to_ndarray(format="bgr24")))
+    return Picture(
+        time, grey_of(frame), cache(lambda: np.asarray(frame.to_ndarray(format="bgr24"), np.uint8))
+    )
 
 
 class Tap:
