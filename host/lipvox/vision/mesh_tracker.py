@@ -3,29 +3,48 @@
 import itertools
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
 from lipvox.media.chunks import Picture, Pixels
+from lipvox.vision.head_shift import HeadShift
 from lipvox.vision.mediapipe import EYE_CORNERS, Landmarks, detect_faces, fit_mesh, is_same_face, view_of
 from lipvox.vision.mouth import MOST_FACES, Mouth
 from lipvox.vision.mouth_window import MouthWindow
 from lipvox.vision.pose import Face
 
 SEARCH_EVERY, REVIEW_EVERY = 0.1, 1.0  #: seconds: while a face is missing, and while none is
+FIT_EVERY = 0.09  #: seconds: in between, the landmarks only slide with the head
 PATIENCE = 1.0  #: seconds for which a hidden face keeps its place
 SMALLEST_FACE = 24  #: pixels
 _EYES_DOWN = 0.385  # of a face's box
 _TILE = 0.45  # of the picture's longer side: the detector misses faces under a tenth of what it is shown
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Track:
     view: Face
-    seen: float
+    seen: float  #: when the mesh was last fitted
+    fitted: Landmarks
+    shift: HeadShift
     landmarks: Landmarks | None  #: in the latest picture
-    window: MouthWindow = field(default_factory=MouthWindow)
+    window: MouthWindow
+
+    @staticmethod
+    def of(picture: Picture, landmarks: Landmarks, window: MouthWindow) -> "_Track":
+        view = view_of(landmarks)
+        return _Track(view, picture.time, landmarks, HeadShift(picture.grey, view), landmarks, window)
+
+    def followed(self, picture: Picture) -> "_Track":
+        is_fresh = self.landmarks is not None and picture.time - self.seen < FIT_EVERY
+        if is_fresh and (shift := self.shift.to(picture.grey)) is not None:
+            return replace(self, landmarks=self.fitted + np.array([shift.real, shift.imag, 0]))
+        landmarks = _settled(picture.bgr(), self.view)
+        return (
+            replace(self, landmarks=None) if landmarks is None else _Track.of(picture, landmarks, self.window)
+        )
 
 
 class MeshTracker:
@@ -49,47 +68,43 @@ class MeshTracker:
         self._now = picture.time
         if min(self._shape) < SMALLEST_FACE:
             return []
-        bgr = picture.bgr() if self._tracks else None
-        if bgr is not None:
-            self._follow(bgr)
+        picture = replace(picture, bgr=cache(picture.bgr))
+        self._follow(picture)
         is_complete = self._tracks and all(track.landmarks is not None for track in self._tracks)
         if self._now - self._searched >= (REVIEW_EVERY if is_complete else SEARCH_EVERY):
-            self._search(picture.bgr() if bgr is None else bgr)
+            self._search(picture)
         return [
             None if track.landmarks is None else track.window.cut(picture, track.landmarks)
             for track in self._tracks
         ]
 
-    def _follow(self, bgr: Pixels) -> None:
+    def _follow(self, picture: Picture) -> None:
         kept: list[_Track] = []
-        for track in self._tracks:
-            track.landmarks = _settled(bgr, track.view)
-            if track.landmarks is not None:
-                track.view, track.seen = view_of(track.landmarks), self._now
+        for track in (track.followed(picture) for track in self._tracks):
             # When one face passes before another, both meshes end on the nearer.
             if self._now - track.seen <= PATIENCE and not any(is_same_face(track.view, t.view) for t in kept):
                 kept.append(track)
         self._tracks = kept
 
-    def _search(self, bgr: Pixels) -> None:
+    def _search(self, picture: Picture) -> None:
         """The whole picture; then one tile of it, or in a stream's first picture all until a face shows."""
         height, width = self._shape
         is_first, self._searched = self._searched == -math.inf, self._now
-        self._admit(bgr, Face(complex(width, height) / 2, max(width, height)))
+        self._admit(picture, Face(complex(width, height) / 2, max(width, height)))
         for _ in range(len(list(_tiles(height, width))) if is_first else 1):
             if not (is_first and self._tracks):
-                self._admit(bgr, next(self._tiles))
+                self._admit(picture, next(self._tiles))
 
-    def _admit(self, bgr: Pixels, area: Face) -> None:
-        for view in sorted(detect_faces(bgr, area), key=lambda view: -view.size):
+    def _admit(self, picture: Picture, area: Face) -> None:
+        for view in sorted(detect_faces(picture.bgr(), area), key=lambda view: -view.size):
             seen = [track for track in self._tracks if track.landmarks is not None]
             if len(seen) == MOST_FACES or any(is_same_face(view, track.view) for track in seen):
                 continue
-            if (landmarks := _settled(bgr, view)) is None:
+            if (landmarks := _settled(picture.bgr(), view)) is None:
                 continue
             if self._needs_eyes and landmarks[list(EYE_CORNERS), 1].min() < 0:
                 continue
-            found = _Track(view_of(landmarks), self._now, landmarks)
+            found = _Track.of(picture, landmarks, MouthWindow())
             hidden = [place for place, track in enumerate(self._tracks) if track.landmarks is None]
             if any(is_same_face(found.view, track.view) for track in seen):
                 continue
