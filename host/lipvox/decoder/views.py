@@ -95,6 +95,8 @@ class Views:
         """In the order in which to try them. The other views' wait a little for the board's."""
         for view, decoder in list(self._decoders.items()):
             wait = 0 if view == MAIN else self._model.decoder.view_wait * (2 if view == UNWATCHED else 1)
+            if not last and view != MAIN and self.main.decoded - decoder.decoded < wait:
+                continue  # nothing of it can be due yet, and frames cost less in large batches
             for proposal in decoder.proposals(last=last):
                 self._waiting.append(
                     (proposal.first_frame + len(proposal.frames.weight) + wait, view, proposal)
