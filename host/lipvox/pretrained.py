@@ -32,10 +32,6 @@ _FACE_MODELS = {
 }
 
 
-class FaceModelsMissing(LipvoxError):
-    """No fault of one take, so it ends the reading of all."""
-
-
 def _place(*names: str) -> Path:
     return Path(os.environ.get("LIPVOX_MODELS") or platformdirs.user_cache_path("lipvox") / "models", *names)
 
@@ -49,7 +45,7 @@ def whisper_weights() -> Path:
 def face_model(name: str) -> bytes:
     path = _place("mediapipe", name)
     if not _is_whole(path, _FACE_MODELS[name][1]):
-        raise FaceModelsMissing(
+        raise LipvoxError(
             f"the mouth finder needs MediaPipe's models, and {path} is missing or damaged; "
             "run `lipvox download`"
         )
@@ -59,7 +55,7 @@ def face_model(name: str) -> bytes:
 def download(*, check: bool = True) -> list[Path]:
     """Fetch what is missing or, with `check`, damaged. Returns the files.
 
-    Without `check` the face models are left out: training fetches them when it meets a picture.
+    Without `check` the face models are left out: training fetches them if a take has pictures.
     """
     path = _place("whisper-tiny", _WEIGHTS)
     if not (_is_whole(path, _WHISPER_SHA256) if check else path.is_file()):

@@ -19,7 +19,6 @@ from lipvox.frontend.sliding import FRAME_RATE
 from lipvox.frontend.spectrum import HOP
 from lipvox.media.chunks import SAMPLE_RATE, Chunk, Picture, Samples, Sound
 from lipvox.media.files import read_sound, read_stretches
-from lipvox.pretrained import FaceModelsMissing
 from lipvox.scorer.interface import BoardLost, Scorer
 from lipvox.storage import PathLike
 from lipvox.vision.mouth import CrowdFinder, Mouth, MouthFinder
@@ -142,7 +141,7 @@ def read_clips(
                 results.append(
                     (take, digest(take, Clip.of(chunks, LipExtractor(config, streams, board), take.name)))
                 )
-            except (BoardLost, FaceModelsMissing):
+            except BoardLost:
                 raise
             except LipvoxError as fault:
                 results.append((take, fault))

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from lipvox.frontend.clips import read_clips
 from lipvox.frontend.encoder import VIDEO, FrontEndConfig, Streams
 from lipvox.frontend.sliding import FRAME_RATE
 from lipvox.media.chunks import Picture
-from lipvox.media.files import read_media
+from lipvox.media.files import has_pictures, read_media
 from lipvox.model.report import Report
 from lipvox.progress import Progress
 from lipvox.scorer.opening import open_board
@@ -59,19 +60,12 @@ def _digest(file: Path) -> str:
         return hashlib.file_digest(opened, "sha256").hexdigest()[:12]
 
 
-def read_examples(
-    takes: Sequence[Take],
-    config: FrontEndConfig,
-    streams: Streams,
-    board_name: str,
-    progress: Progress,
-    report: Report,
-) -> list[Example]:
-    try:
-        return _read_examples(takes, config, streams, board_name, progress, report)
-    except pretrained.FaceModelsMissing:  # which shows at the first picture, so sound alone fetches nothing
-        pretrained.fetch_face_models()
-    return _read_examples(takes, config, streams, board_name, progress, report)
+def _is_filmed(take: Take) -> bool:
+    if take.chunks:
+        return any(isinstance(chunk, Picture) for chunk in take.chunks)
+    with suppress(LipvoxError):  # a file that cannot be opened is reported when it is read
+        return has_pictures(take.path)
+    return False
 
 
 def are_close_ups(examples: Sequence[Example]) -> bool:
@@ -89,7 +83,7 @@ def are_close_ups(examples: Sequence[Example]) -> bool:
 
 
 @threadpool_limits.wrap(1)  # as in learning: no last bit may depend on the cores
-def _read_examples(
+def read_examples(
     takes: Sequence[Take],
     config: FrontEndConfig,
     streams: Streams,
@@ -97,6 +91,8 @@ def _read_examples(
     progress: Progress,
     report: Report,
 ) -> list[Example]:
+    if config.finder == "mesh" and VIDEO in streams and any(map(_is_filmed, takes)):
+        pretrained.fetch_face_models()
     examples, faults = list[Example](), {}
     with open_board(board_name) as board:
         clips = read_clips(
