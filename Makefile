@@ -32,7 +32,7 @@ tools:  ## install the programs that the tests run
 
 bench: .venv/extras tools  ## measure every figure in the docs; needs LIPVOX_DATA and a few hours
 	$(BIN)/python -m pip install --quiet --editable '.[peers]'
-	@set -e; for benchmark in $$(grep -l '^if __name__' benchmarks/*.py); do \
+	@set -e; for benchmark in $$(grep -l --exclude=grid_lists.py '^if __name__' benchmarks/*.py); do \
 		echo "== $$benchmark"; $(BIN)/python $$benchmark; done
 
 $(BIN)/python:
