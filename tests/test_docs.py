@@ -16,7 +16,10 @@ from lipvox.talker.takes import say, write_takes
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 #: These need a device or minutes, and have tests of their own.
-ONLY_PARSED = {"record", "listen", "camera", "devices", "build", "flash", "demo", "serve", "wyoming"}
+ONLY_PARSED = {
+    *("record", "listen", "camera", "devices", "serve", "wyoming"),
+    *("build", "flash", "export", "selftest", "demo"),
+}
 
 
 def blocks(page, language):
