@@ -15,6 +15,7 @@ from wyoming.info import Describe, Info
 from wyoming.wake import Detect
 
 import lipvox
+from lipvox.apps.cli.serving import _until_stopped
 from lipvox.apps.wyoming import server
 from lipvox.talker.takes import say
 from live_rigs import PATIENCE, lipvox_process, wait_for
@@ -131,3 +132,20 @@ def test_discovery_announces_the_port_but_never_loopback(monkeypatch):
     for uri, message in ("tcp://127.0.0.1:0", "others can reach"), ("unix:///notes.txt", "write tcp://"):
         with pytest.raises(lipvox.LipvoxError, match=message):
             asyncio.run(server.serve(None, uri, discovery=True))
+
+
+def test_a_stop_that_comes_while_a_connection_is_being_freed_is_not_lost():
+    class Connection:
+        def __del__(self):
+            signal.raise_signal(signal.SIGTERM)
+
+    async def serving():
+        Connection()
+        await asyncio.sleep(5)
+
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            _until_stopped(serving())
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -1,5 +1,8 @@
 """The commands that serve a browser or Home Assistant."""
 
+import signal
+import sys
+from collections.abc import Awaitable
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -32,8 +35,6 @@ def serve(
     pretrained: Annotated[bool, typer.Option(help="As for `train`.")] = True,
 ) -> None:
     """Teach, try and improve your words on a page in a browser."""
-    import asyncio
-
     from lipvox.apps.web import routes, server
     from lipvox.apps.web.teacher import Teacher
     from lipvox.apps.web.workspace import Workspace
@@ -50,7 +51,7 @@ def serve(
         teacher,
         lambda sees: Devices(microphone, camera if sees else None, insist=True),
     )
-    asyncio.run(server.serve(application, host, port, https=https, certificate=certificate))
+    _until_stopped(server.serve(application, host, port, https=https, certificate=certificate))
 
 
 def wyoming(
@@ -70,8 +71,6 @@ def wyoming(
     discovery: Annotated[bool, typer.Option("--discovery", help="Let Home Assistant find it.")] = False,
 ) -> None:
     """Be a wake-word and speech-to-text service for Home Assistant."""
-    import asyncio
-
     from lipvox.apps.listen.watching import ModelFile
     from lipvox.apps.wyoming import server
     from lipvox.apps.wyoming.service import Service
@@ -79,4 +78,21 @@ def wyoming(
 
     stop_cleanly_on_signals()
     service = Service(ModelFile(model), wake or (), language or ["en"], Sensitivity.parse(sensitivity))
-    asyncio.run(server.serve(service, uri, discovery=discovery))
+    _until_stopped(server.serve(service, uri, discovery=discovery))
+
+
+def _until_stopped(serving: Awaitable[None]) -> None:
+    """The loop takes the stopping signals over: an interrupt that is raised inside a finaliser is lost."""
+    import asyncio
+
+    async def run() -> None:
+        task = asyncio.ensure_future(serving)
+        for number in signal.valid_signals() if sys.platform != "win32" else ():
+            if signal.getsignal(number) is signal.default_int_handler:
+                asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+        await task
+
+    try:
+        asyncio.run(run())
+    except asyncio.CancelledError:
+        raise KeyboardInterrupt from None
