@@ -10,6 +10,7 @@ import lipvox
 from lipvox.apps import cli
 from lipvox.talker.takes import say
 from lipvox_hw.contract.image import pack_replies, rows_needed
+from lipvox_hw.contract.network import Replies
 from lipvox_hw.contract.sizes import wide_core
 from lipvox_sim.golden import GoldenCore
 from lipvox_sim.kit.export import NamedNetwork, export_core
@@ -111,6 +112,9 @@ def test_replies_are_read_as_they_were_packed(seed, small_model):
     assert_same_replies(codec.replies(pack_replies(replies)), replies)
     with pytest.raises(lipvox.LipvoxError, match="not whole replies"):
         codec.replies(pack_replies(replies)[:-1])
+    for damage in {"age": 0 * replies.age}, {"arc": 0 * replies.arc + len(codec.network.arcs)}:
+        with pytest.raises(lipvox.LipvoxError, match="damaged"):
+            codec.words(pack_replies(Replies(**vars(replies) | damage)))
 
 
 def test_the_manuals_example_hears_a_word_through_the_gateware(talker_model, tmp_path, monkeypatch, capsys):

@@ -1,5 +1,7 @@
 """The bytes that a scoring core in one's own design takes and gives. See docs/own-design.md."""
 
+import numpy as np
+
 from lipvox.frontend.clips import Clip, LipExtractor
 from lipvox.frontend.encoder import VIDEO
 from lipvox.frontend.sliding import FRAME_RATE
@@ -9,6 +11,7 @@ from lipvox.scorer.cpu import CpuScorer
 from lipvox.storage import PathLike
 from lipvox_hw.contract.image import pack_frames, pack_image, reply_bytes, unpack_replies
 from lipvox_hw.contract.network import Replies
+from lipvox_hw.contract.numbers import FILLER, NO_ARC
 from lipvox_hw.contract.sizes import wide_core
 from lipvox_hw.errors import LipvoxError
 
@@ -49,7 +52,11 @@ class CoreCodec:
             raise LipvoxError(
                 f"a reply has {size} bytes, so {len(packed)} are not whole replies: give all of them"
             )
-        return unpack_replies(packed, self.network)
+        replies = unpack_replies(packed, self.network)
+        is_arc = (replies.arc < len(self.network.arcs)) | (replies.arc == FILLER)
+        if not np.all((replies.arc == NO_ARC) | (is_arc & (replies.age > 0))):
+            raise LipvoxError("these replies are damaged, or answer another model; load this one's image")
+        return replies
 
     def words(self, packed: bytes) -> list[tuple[str, float, float]]:
         """Each word of the best path, with its start and end in seconds, from all replies since a restart.

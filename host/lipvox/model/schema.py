@@ -107,7 +107,10 @@ def _keys(part: Any) -> Document:
 
 def _whole(make: Any, keys: Document) -> Any:
     """Every field must be in the file: a default from the code would let the code change a saved model."""
-    return make(**{field.name: keys[field.name] for field in fields(make)})
+    values = {field.name: keys[field.name] for field in fields(make)}
+    if any(isinstance(value, dict) for value in values.values()):
+        raise TypeError("an object stands where a number or an array belongs")
+    return make(**values)
 
 
 def _with_kind(part: Any, kinds: Mapping[str, type]) -> Document | None:

@@ -35,7 +35,7 @@ class Broker:
         except (ValueError, KeyError):
             shown = masked(url if "://" in url else url.rpartition("@")[2])
             raise LipvoxError(
-                f"--mqtt {shown}: write mqtt://[USER@]HOST[:PORT][/TOPIC], or mqtts:// for TLS"
+                f"--mqtt {shown!r:.100}: write mqtt://[USER@]HOST[:PORT][/TOPIC], or mqtts:// for TLS"
             ) from None
         if parts.password is not None:
             raise LipvoxError(
