@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
-from scipy.stats import binomtest
-
 import lipvox
 
 DATA = Path(os.environ["LIPVOX_DATA"])
@@ -25,6 +23,8 @@ def trained(recordings: Path, **options: object) -> lipvox.Model:
 
 def share(count: int, total: int) -> str:
     """In percent, with its 95% Wilson interval."""
+    from scipy.stats import binomtest  # not at the top, where it would count in a measured process's memory
+
     low, high = binomtest(int(min(count, total)), total).proportion_ci(method="wilson")
     return f"{100 * count / total:.1f} ({100 * low:.1f}-{100 * high:.1f})"
 

@@ -1,59 +1,44 @@
-"""The time of every command and its API call, as ratios in one run; and how `train` grows.
+"""The time of every command, API call, page action and server, on a small input and one ten times as large.
 
-LIPVOX_DATA=FOLDER python benchmarks/host_speed.py [headlines] [commands] [growth]
+LIPVOX_DATA=FOLDER python benchmarks/host_speed.py [speed_ratios] [speed_peers] [speed_commands] [speed_calls]
+                                                   [speed_servers]
 
-Peak memory needs a Unix.
+`speed_peers` needs the extra `peers`. Parts that run together share their models.
 """
 
-import subprocess
+import shutil
 import sys
-import tempfile
-import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 from pathlib import Path
 
 import av
+import numpy as np
+from threadpoolctl import threadpool_limits
 
 import lipvox
-from corpora import ARABIC, FSDD, GRID, SPEAKERS, Row, print_tables, trained
+from corpora import DATA, FSDD, GRID, SPEAKERS, Row
+from doc_tables import write_tables
+from lipvox.media.chunks import SAMPLE_RATE
 from lipvox.media.files import read_sound
-from lipvox.media.writer import write_media
-from peers import PocketSphinx
+from peers import PocketSphinx, WhisperTiny
+from server_speed import speed_servers
+from timing import (
+    LIPVOX,
+    Cost,
+    arabic,
+    cost_of,
+    least_seconds,
+    listed,
+    scratch,
+    sound_of,
+    spaced,
+    taught,
+    wav,
+)
 
-LIPVOX = Path(sys.executable).with_name("lipvox")
-
-
-def process(*command: object) -> float:
-    """Seconds."""
-    start = time.perf_counter()
-    subprocess.run(list(map(str, command)), capture_output=True, check=True)
-    return time.perf_counter() - start
-
-
-def with_memory(*command: object) -> tuple[float, float]:
-    """Seconds and peak megabytes. A small process starts it, since a child inherits its parent's peak."""
-    starter = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    start = time.perf_counter()
-    done = subprocess.run(
-        [sys.executable, "-c", starter, *map(str, command)], capture_output=True, check=True
-    )
-    return time.perf_counter() - start, int(done.stdout) / (2**20 if sys.platform == "darwin" else 2**10)
-
-
-def least_seconds(jobs: Sequence[Callable[[], object]], rounds: int) -> list[float]:
-    """The jobs take turns, so that a busy moment hurts none of them alone."""
-    best = [float("inf")] * len(jobs)
-    for _ in range(rounds):
-        for number, job in enumerate(jobs):
-            start = time.perf_counter()
-            job()
-            best[number] = min(best[number], time.perf_counter() - start)
-    return best
+SIZES = 1, 10
 
 
 def decode(takes: Sequence[lipvox.Take]) -> None:
@@ -67,137 +52,132 @@ def decode(takes: Sequence[lipvox.Take]) -> None:
                     break
 
 
-def _ratio(name: str, against: str, jobs: Sequence[Callable[[], object]], rounds: int, each: int = 1) -> Row:
-    ours, theirs = (1000 * seconds / each for seconds in least_seconds(jobs, rounds))
-    return name, f"{ours:.4g}", against, f"{theirs:.4g}", f"{ours / theirs:.2f}"
+def speed_ratios() -> Iterator[Row]:
+    def row(name: str, ours: float, against: str, theirs: float) -> Row:
+        return name, f"{ours:.3g}", against, f"{theirs:.3g}", f"{ours / theirs:.1f}"
+
+    yield "Whole process", "Seconds", "Against", "Seconds", "Times as long"
+    takes = lipvox.read_takes(GRID / "commands-train.csv")
+    one = "recognise", taught("GRID").path, wav(sound_of(lipvox.read_takes(GRID / "commands-test.csv")[0]))
+    started = (sys.executable, "-c", "import numpy"), (*LIPVOX, "--help"), (*LIPVOX, *one)
+    numpy, *ours = np.min([[cost_of(*command).seconds for command in started] for _ in range(7)], axis=0)
+    for name, seconds in zip(("`--help`", "`recognise`, one WAV"), ours, strict=True):
+        yield row(name, seconds, "`import numpy`", numpy)
+    (decoding,) = least_seconds([partial(decode, takes)], 2)
+    for option, name in ("", "GRID"), (" --no-pretrained", "GRID, not pretrained"):
+        yield row(f"`train{option}`, GRID's commands", taught(name).cost.seconds, "Decoding them", decoding)
 
 
-def headlines() -> Iterator[Row]:
-    yield "lipvox", "ms", "Against", "ms", "Ratio"
-    listed = GRID / "commands-train.csv"
-    with tempfile.TemporaryDirectory() as folder:
-        model, wav = Path(folder, "grid.lipvox"), Path(folder, "take.wav")
-        jobs = [
-            lambda: process(LIPVOX, "train", listed, "-o", model),
-            lambda: decode(lipvox.read_takes(listed)),
-        ]
-        yield _ratio("`train`, GRID commands, whole process", "decoding the same stretches", jobs, 3)
-        sounds = [
-            read_sound(t.path, t.start, t.end) for t in lipvox.read_takes(GRID / "commands-test.csv")[:200]
-        ]
-        recogniser = lipvox.Recogniser(lipvox.Model.load(model))
-        peers = recogniser.recognise_samples, PocketSphinx.of_words(recogniser.model.labels)
-        jobs = [lambda peer=peer: list(map(peer, sounds)) for peer in peers]
-        yield _ratio("`recognise`, a take of sound, once loaded", "PocketSphinx", jobs, 3, len(sounds))
-        write_media(wav, sounds[0], ())
-        for name, arguments in (
-            ("`--help`", ["--help"]),
-            ("`recognise`, one WAV, whole process", ["recognise", model, wav]),
-        ):
-            jobs = [
-                lambda given=arguments: process(LIPVOX, *given),
-                lambda: process(sys.executable, "-c", "import numpy"),
-            ]
-            yield _ratio(name, "`import numpy`", jobs, 10)
-        tested = lipvox.read_takes(GRID / "commands-dev.csv")[:200]
-        one, five = least_seconds(
-            [lambda n=n: lipvox.evaluate(recogniser.model, tested, snrs=range(n)) for n in (1, 5)], 2
-        )
-        yield (
-            "`evaluate`, each further SNR",
-            f"{250 * (five - one):.4g}",
-            "the first",
-            f"{1000 * one:.4g}",
-            f"{(five - one) / 4 / one:.2f}",
-        )
+def speed_peers() -> Iterator[Row]:
+    yield "lipvox", "ms a take", "Peer", "ms a take", "Times as fast"
+    sounds = list(map(sound_of, lipvox.read_takes(GRID / "commands-test.csv")[:100]))
+    labels = lipvox.Model.load(taught("GRID").path).labels
+    for name, model, peer_name, peer, heard in (
+        (
+            "Without the verifier",
+            "GRID, not pretrained",
+            "PocketSphinx",
+            PocketSphinx.of_words(labels),
+            sounds,
+        ),
+        ("With the verifier", "GRID", "Whisper-tiny, transcribing", WhisperTiny(), sounds[::17]),
+    ):
+        both = lipvox.Recogniser(lipvox.Model.load(taught(model).path)).recognise_samples, peer
+        with threadpool_limits(1):
+            jobs = [lambda hear=hear, heard=heard: list(map(hear, heard)) for hear in both]
+            ours, theirs = (1000 * seconds / len(heard) for seconds in least_seconds(jobs, 2))
+        yield name, f"{ours:.1f}", peer_name, f"{theirs:.1f}", f"{theirs / ours:.1f}"
 
 
-def commands() -> Iterator[Row]:
-    yield "Command", "Input", "Process, s", "API call, s"
-    speaker, clip = SPEAKERS[-1], next(GRID.glob("s1/*.mp4"))
-    half, sentences = speaker / "train-half.csv", GRID / "sentences-train.csv"
-    grammar = Path(__file__).with_name("grid.jsgf")
-    small, large = trained(half), trained(ARABIC / "train.csv", per_speaker=True)
-    grid = trained(GRID / "commands-train.csv")
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "model.lipvox")
+def speed_commands() -> Iterator[Row]:
+    def row(name: str, inputs: str, small: Cost, large: Cost) -> Row:
+        seconds = (f"{cost.seconds:.2f}" for cost in (small, large))
+        return f"`{name}`", inputs, *seconds, f"{large.seconds / small.seconds:.1f}", f"{large.peak_mb:.0f}"
 
-        def row(
-            given: str, model: lipvox.Model, call: Callable[[lipvox.Model], object], *typed: object
-        ) -> Row:
-            model.save(file)
-            (called,) = least_seconds([lambda: call(model)], 1)
-            return f"`{typed[0]}`", given, f"{process(LIPVOX, *typed):.2f}", f"{called:.2f}"
+    def timed(name: str, inputs: str, arguments: Callable[[int], Sequence[object]]) -> Row:
+        command, *options = name.split()
+        return row(name, inputs, *(cost_of(*LIPVOX, command, *arguments(size), *options) for size in SIZES))
 
-        yield row("100 takes of sound", small, lambda _: lipvox.train(half), "train", half, "-o", file)
-        typed = "train", sentences, "-o", file, "--grammar", grammar
-        yield row(
-            "600 sentences on video",
-            small,
-            lambda _: lipvox.train(sentences, lipvox.Options(grammar=grammar)),
-            *typed,
-        )
-        yield row(
-            "one word, to 20",
-            small,
-            lambda m: lipvox.add(m, speaker, ["up"]),
-            "add",
-            file,
-            speaker,
-            "--word",
-            "up",
-        )
-        yield row("40 words", small, lambda m: lipvox.add(m, speaker), "add", file, speaker)
-        yield row("one word, of 200 models", large, lambda m: lipvox.remove(m, ["up"]), "remove", file, "up")
-        yield row(
-            "3 s of video", grid, lambda m: lipvox.Recogniser(m).recognise(clip), "recognise", file, clip
-        )
-        for given, model, test in (
-            ("200 takes, 20 words", small, speaker),
-            ("1,000 takes, 200 models", large, ARABIC),
-        ):
-            yield row(
-                given,
-                model,
-                partial(lipvox.evaluate, recordings=test / "test.csv"),
-                "evaluate",
-                file,
-                test / "test.csv",
-            )
-        seen = Path(folder, "seen.png")
-        yield row(
-            "3 s of video",
-            grid,
-            lambda m: lipvox.inspect(m, clip).save(seen),
-            "inspect",
-            file,
-            clip,
-            "-o",
-            seen,
-        )
+    def model(size: int = 1) -> Path:
+        return shutil.copy(taught(f"{20 * size} words").path, scratch(".lipvox"))
+
+    yield "Command", "Small and large input", "Small, s", "Large, s", "Ratio", "Peak MB"
+    for inputs, *names in (
+        ("20 and 200 words, five takes each", "20 words", "200 words"),
+        ("135 and 1,350 takes of ten digits", "135 digits", "1,350 digits"),
+        ("30 and 300 sentences, by sound", "30 sentences", "300 sentences"),
+        ("36 and 360 takes on video", "a tenth of GRID", "GRID"),
+    ):
+        yield row("train", inputs, *(taught(name).cost for name in names))
+    tested, more, grid = arabic("test", 20), arabic("train", 30)[100:], taught("GRID").path
+    wavs, clips = [wav(sound_of(take)) for take in tested], sorted(GRID.glob("s1/*.mp4"))
+    stream, talk = spaced(tested[::8], 2.5)[: 30 * SAMPLE_RATE], DATA / "listening/talk/test-1.opus"
+    said = [take for take in lipvox.read_takes(SPEAKERS[0]) if take.path.stem <= "05"]
+    words = list(dict.fromkeys(take.label for take in said))
+    streams = {size: wav(np.tile(stream, size)) for size in SIZES}
+    report, picture = scratch(".html"), scratch(".png")
+    for name, inputs, arguments in (
+        (
+            "record",
+            "5 and 50 takes in a file",
+            lambda n: [scratch(), *words[:n], "--input", wav(spaced(said[: 5 * n], 2))],
+        ),
+        ("add", "1 and 10 words, to 20", lambda n: [model(), listed(more[: 5 * n])]),
+        ("remove", "One word, of 20 and 200", lambda n: [model(n), tested[0].label]),
+        ("recognise", "10 and 100 WAV files", lambda n: [model(), *wavs[: 10 * n]]),
+        ("recognise", "1 and 10 videos of 3 s", lambda n: [grid, *clips[:n]]),
+        ("recognise", "A file of 10 and 100 s", lambda n: [model(), wav(spaced(tested[: 4 * n], 2.5))]),
+        ("evaluate", "10 and 100 takes", lambda n: [model(), listed(tested[: 10 * n]), "--report", report]),
+        ("evaluate --listen", "10 and 100 takes", lambda n: [model(), listed(tested[: 10 * n])]),
+        ("inspect", "A model of 20 and 200 words", lambda n: [model(n)]),
+        ("inspect", "A file of 3 and 30 s", lambda n: [model(), streams[1], "--end", 3 * n, "-o", picture]),
+        ("listen", "30 and 300 s of commands", lambda n: [model(), "--input", streams[n]]),
+        ("listen", "10 and 100 s of talk", lambda n: [model(), "--input", wav(read_sound(talk, 0, 10 * n))]),
+        (
+            "camera --no-preview",
+            "30 and 300 s of commands",
+            lambda n: [model(), "--input", streams[n], "--move", f"{tested[0].label}=up"],
+        ),
+        ("export", "A core of 1 and 10 lanes", lambda n: ["core", "--lanes", n, "-o", scratch()]),
+    ):
+        yield timed(name, inputs, arguments)
+    for name in "download", "devices":
+        cost = cost_of(*LIPVOX, name)
+        yield f"`{name}`", "", f"{cost.seconds:.2f}", "", "", f"{cost.peak_mb:.0f}"
 
 
-def growth() -> Iterator[Row]:
-    yield "`train`", "Takes", "Seconds", "Peak MB"
-    with tempfile.TemporaryDirectory() as folder:
-        listed = Path(folder, "takes.csv")
-        arabic, grid = lipvox.read_takes(ARABIC / "train.csv"), lipvox.read_takes(GRID / "commands-dev.csv")
-        digits = lipvox.read_takes(FSDD / "train.csv")
-        sizes = [
-            ("20 words", arabic[:100]),
-            ("200 words", arabic),
-            ("10 words", digits[::10]),
-            ("10 words", digits),
-        ]
-        for name, takes in [*sizes, ("video", grid[::10]), ("video", grid)]:
-            rows = [
-                f"{t.path},{t.label} {t.speaker if '20' in name else ''},{t.start or ''},{t.end or ''}"
-                for t in takes
-            ]
-            listed.write_text("\n".join(["path,label,start,end", *rows]))
-            seconds, megabytes = with_memory(LIPVOX, "train", listed, "-o", Path(folder, "model.lipvox"))
-            yield name, str(len(takes)), f"{seconds:.1f}", f"{megabytes:.0f}"
+def _calls(words: int) -> dict[str, Callable[[], object]]:
+    path, recordings = taught(f"{words} words").path, listed(arabic("train", words))
+    model, takes = lipvox.Model.load(path), arabic("test", 20)[::10]
+    recogniser, session, saved = lipvox.Recogniser(model), lipvox.Session(model), scratch(".lipvox")
+    take, samples, stream = takes[0], sound_of(takes[0]), wav(spaced(takes[:4], 2.5))
+    chunks, new = list(lipvox.Playback(stream).chunks()), lipvox.read_takes(FSDD / "test.csv")[:5]
+    return {
+        "`read_takes`, five a word": lambda: lipvox.read_takes(recordings),
+        "`Model.load`": lambda: lipvox.Model.load(path),
+        "`Model.save`": lambda: model.save(saved),
+        "`Recogniser(model)`": lambda: lipvox.Recogniser(model),
+        "`Recogniser.recognise`, a file of 1 s": lambda: recogniser.recognise(take.path),
+        "`Recogniser.recognise_samples`, 1 s": lambda: recogniser.recognise_samples(samples),
+        "`Session(model)`": lambda: lipvox.Session(model),
+        "`Session.push`, 10 s with four commands": lambda: [session.reset(), *map(session.push, chunks)],
+        "`listen`, the same in a file": lambda: list(lipvox.listen(model, lipvox.Playback(stream))),
+        "`evaluate`, 10 takes": lambda: lipvox.evaluate(model, takes),
+        "`inspect`, 1 s": lambda: lipvox.inspect(model, take.path),
+        "`add`, one word": lambda: lipvox.add(model, new),
+        "`remove`, one word": lambda: lipvox.remove(model, [take.label]),
+        "`CoreCodec(model).image`": lambda: lipvox.CoreCodec(model).image(1),
+    }
+
+
+def speed_calls() -> Iterator[Row]:
+    yield "Call", "20 words, ms", "200 words, ms"
+    small, large = _calls(20), _calls(200)
+    for name in small:
+        with threadpool_limits(1):
+            seconds = least_seconds([small[name], large[name]], 2)
+        yield name, *(f"{1000 * each:.1f}" for each in seconds)
 
 
 if __name__ == "__main__":
-    print_tables(headlines, commands, growth)
+    write_tables("results", speed_ratios, speed_peers, speed_commands, speed_calls, speed_servers)

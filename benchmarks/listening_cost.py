@@ -1,24 +1,23 @@
 """What listening costs: processor time behind real devices, and memory on long inputs.
 
-LIPVOX_DATA=FOLDER python benchmarks/listening_cost.py [live] [files] [endless]
+LIPVOX_DATA=FOLDER python benchmarks/listening_cost.py [cost_live] [cost_files] [cost_endless]
 
-It needs Linux, and for `live` PulseAudio. Each row is measured in a process of its own.
+It needs Linux, and for `cost_live` PulseAudio. Each row is measured in a process of its own.
 """
 
-import argparse
 import logging
 import multiprocessing
 import os
 import re
 import sys
-import tempfile
 import threading
 import time
-from collections.abc import Generator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Generator, Iterator
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
-from itertools import count
+from dataclasses import dataclass
+from functools import cache
+from itertools import count, cycle
 from pathlib import Path
 from subprocess import DEVNULL, CalledProcessError
 from typing import NamedTuple
@@ -27,18 +26,21 @@ import av
 import numpy as np
 
 import lipvox
+from corpora import DATA, GRID, Row
+from doc_tables import write_tables
 from lipvox.apps.listen.listening import follow
 from lipvox.media.chunks import SAMPLE_RATE, Chunk, Picture, Pixels, Samples, Sound
 from lipvox.media.devices import Devices
 from lipvox.media.files import read_media, read_sound
-from lipvox.media.sources import Playback, Source
+from lipvox.media.sources import Source
 from lipvox.media.writer import write_media
+from lipvox.pretrained import whisper_weights
+from timing import LIPVOX, arabic, cost_of, scratch, spaced, taught
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))  # for its sound server and encoders
 
-CLIP_SECONDS = 3
-WARM_SECONDS, LIVE_SECONDS = 5, 30
-ROOM_LEVEL = 0.001
+CLIPS, CLIP_SECONDS = 3, 3
+WARM_SECONDS, LIVE_SECONDS = 3, 20
 
 
 class Mark(NamedTuple):
@@ -53,23 +55,19 @@ class Mark(NamedTuple):
 
 @dataclass
 class Loop:
-    """A file over and over, from memory, in chunks of a live device's size."""
+    """A sound of whole seconds over and over, from memory."""
 
-    path: Path
-    live = False
-    has_pictures = True
+    samples: Samples
+    live = has_pictures = False
 
     def chunks(self, *, sound: bool = True, pictures: bool = True) -> Generator[Chunk, None, None]:
-        held = list(read_media(self.path))
-        samples = sum(len(chunk.samples) for chunk in held if isinstance(chunk, Sound))
-        for turn in count():
-            for chunk in held:
-                yield replace(chunk, time=chunk.time + turn * samples / SAMPLE_RATE)
+        yield from map(Sound, count(), cycle(self.samples.reshape(-1, SAMPLE_RATE)))
 
     def rest_camera(self, resting: bool) -> None: ...
 
 
-def listened(model: Path, source: Source, seconds: list[float]) -> list[Mark]:
+def listened(model: Path, source: Source, seconds: list[float], environment: dict[str, str]) -> list[Mark]:
+    os.environ.update(environment)
     logging.disable()
     marks: list[Mark] = []
     commands, pictures, picture = 0, 0, None
@@ -85,56 +83,42 @@ def listened(model: Path, source: Source, seconds: list[float]) -> list[Mark]:
     return marks
 
 
-def measure(model: Path, source: Source, *seconds: float) -> list[Mark]:
+def measure(
+    model: Path, source: Source, *seconds: float, environment: dict[str, str] | None = None
+) -> list[Mark]:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(listened, model, source, list(seconds)).result()
+        return process.submit(listened, model, source, list(seconds), environment or {}).result()
 
 
-class Material:
-    """Models and streams made from the recordings."""
+@cache
+def clips() -> list[Path]:
+    return sorted({take.path for take in lipvox.read_takes(GRID / "commands-test.csv")})[:CLIPS]
 
-    def __init__(self, data: Path, folder: Path) -> None:
-        self.data, self.folder = data, folder
-        self.clips = sorted({take.path for take in lipvox.read_takes(data / "grid/commands-dev.csv")})[:10]
 
-    def model(self, recordings: str, **options: bool) -> Path:
-        path = self.folder / f"{recordings.replace('/', '-')}.lipvox"
-        if not path.exists():
-            lipvox.train(self.data / recordings, lipvox.Options(**options)).save(path)
-        return path
+def pictures() -> list[Pixels]:
+    """25 a second."""
+    chunks = (chunk for clip in clips() for chunk in read_media(clip, 0, CLIP_SECONDS))
+    return [chunk.bgr() for chunk in chunks if isinstance(chunk, Picture)]
 
-    def commands(self, recordings: str, every: float) -> Samples:
-        """Half a minute of a quiet room, with a command at each interval."""
-        samples = np.random.default_rng(0).normal(0, ROOM_LEVEL, 30 * SAMPLE_RATE).astype(np.float32)
-        starts = range(0, len(samples), round(every * SAMPLE_RATE))
-        for start, take in zip(starts, lipvox.read_takes(self.data / recordings)[::5], strict=False):
-            word = read_sound(take.path, take.start, take.end)[: len(samples) - start]
-            samples[start : start + len(word)] += word
-        return samples
 
-    def pictures(self, clips: int) -> list[Pixels]:
-        """25 a second."""
-        chunks = (chunk for clip in self.clips[:clips] for chunk in read_media(clip, 0, CLIP_SECONDS))
-        return [chunk.bgr() for chunk in chunks if isinstance(chunk, Picture)]
+def webcam(codec: str, pixels: str, *, face: bool = True) -> str:
+    """Upside down, a face is only clutter, which has to be searched again and again."""
+    import cv2
 
-    def webcam(self, codec: str, pixels: str, *, face: bool = True) -> str:
-        """Upside down, a face is only clutter, which has to be searched again and again."""
-        import cv2
+    from encoded_media import encode
 
-        from encoded_media import encode
+    shown = [(n / 30, cv2.resize(bgr if face else bgr[::-1], (640, 480))) for n, bgr in enumerate(pictures())]
+    return str(encode(scratch(".avi"), (), shown, video_codec=codec, pixel_format=pixels, fps=30))
 
-        shown = [cv2.resize(bgr if face else bgr[::-1], (640, 480)) for bgr in self.pictures(4)]
-        pictures = [(number / 30, bgr) for number, bgr in enumerate(shown)]
-        path = self.folder / f"{codec}-{face}.avi"
-        return str(encode(path, (), pictures, video_codec=codec, pixel_format=pixels, fps=30))
 
-    def talk(self, name: str = "talk.mkv") -> Path:
-        """The clips joined: a face that never stops talking."""
-        length = CLIP_SECONDS * SAMPLE_RATE
-        sounds = [np.pad(read_sound(clip), (0, length))[:length] for clip in self.clips]
-        pictures = [(number / 25, bgr) for number, bgr in enumerate(self.pictures(len(self.clips)))]
-        write_media(self.folder / name, np.concatenate(sounds), pictures)
-        return self.folder / name
+def talking_face() -> Path:
+    """The clips joined."""
+    length = CLIP_SECONDS * SAMPLE_RATE
+    sounds = [np.pad(read_sound(clip), (0, length))[:length] for clip in clips()]
+    write_media(
+        path := scratch(".mp4"), np.concatenate(sounds), [(n / 25, b) for n, b in enumerate(pictures())]
+    )
+    return path
 
 
 def repeated(path: Path, period: float, seconds: float) -> Path:
@@ -154,68 +138,61 @@ def repeated(path: Path, period: float, seconds: float) -> Path:
     return long
 
 
-def live(material: Material) -> None:
-    from live_rigs import sound_server
+def cost_live() -> Iterator[Row]:
+    from live_rigs import SoundServer, sound_server
 
-    def play(samples: Samples) -> None:
+    def play(server: SoundServer, samples: Samples) -> None:
         with suppress(CalledProcessError):  # it ends with the server
-            server.play(np.tile(samples, 4), stderr=DEVNULL)
+            server.play(np.tile(samples, 3), stderr=DEVNULL)
 
-    grid, seldom = material.model("grid/commands-train.csv"), material.commands("grid/commands-dev.csv", 5)
-    many = material.model("arabic/train.csv", per_speaker=True)
-    raw, jpeg = material.webcam("rawvideo", "yuyv422"), material.webcam("mjpeg", "yuvj422p")
-    empty = material.webcam("rawvideo", "yuyv422", face=False)
-    rows = [
-        ("36 words | A command every 5 s | None", grid, seldom, None),
-        ("36 words | Unbroken talk | None", grid, read_sound(material.talk()), None),
-        ("200 words | A command every 5 s | None", many, material.commands("arabic/train.csv", 5), None),
-        ("36 words | A command every 5 s | Uncompressed", grid, seldom, raw),
-        ("36 words | Unbroken talk | Motion JPEG", grid, read_sound(material.talk()), jpeg),
-        ("36 words | A command every 5 s | Uncompressed, no face", grid, seldom, empty),
-    ]
-    print("\n| Model | Sound | Camera | Pictures a second | Share of a core | Peak memory |")
-    print("|---|---|---|---|---|---|")
-    for name, model, samples, camera in rows:
+    def row(words: int, sound: str, camera: str) -> Row:
+        model, samples = models[words], sounds[sound][words]
         with sound_server() as server:
-            os.environ.update(server.environment)
-            threading.Thread(target=play, args=[samples], daemon=True).start()
-            first, last = measure(model, Devices("pulse", camera), WARM_SECONDS, WARM_SECONDS + LIVE_SECONDS)
-        share, rate = np.divide(
-            [last.cpu - first.cpu, last.pictures - first.pictures], last.second - first.second
-        )
-        print(f"| {name} | {rate:.0f} | {share:.1%} | {last.peak_mb:.0f} MB |", flush=True)
+            threading.Thread(target=play, args=[server, samples], daemon=True).start()
+            devices, seconds = Devices("pulse", cameras[camera]), (WARM_SECONDS, WARM_SECONDS + LIVE_SECONDS)
+            # Its own home has no pretrained models.
+            environment = server.environment | {"LIPVOX_MODELS": str(whisper_weights().parents[1])}
+            first, last = measure(model, devices, *seconds, environment=environment)
+        share, rate = np.divide([last.cpu - first.cpu, last.pictures - first.pictures], LIVE_SECONDS)
+        return f"{words} words", sound, camera, f"{rate:.0f}", f"{share:.1%}", f"{last.peak_mb:.0f} MB"
+
+    yield "Model", "Sound", "Camera", "Pictures a second", "Share of a core", "Peak memory"
+    models = {20: taught("20 words").path, 36: taught("GRID, 3 takes").path}
+    said = {20: arabic("test", 20)[::17], 36: lipvox.read_takes(GRID / "commands-test.csv")[:6]}
+    quiet, seldom, talk = "A quiet room", "A command every 5 s", "Unbroken talk"
+    sounds = {
+        quiet: {20: spaced(said[20][:1], 60)[3 * SAMPLE_RATE :]},
+        seldom: {words: spaced(takes, 5) for words, takes in said.items()},
+        talk: dict.fromkeys(models, read_sound(DATA / "listening/talk/test-1.opus", 60, 90)),
+    }
+    cameras = {
+        "None": None,
+        "Uncompressed": webcam("rawvideo", "yuyv422"),
+        "Motion JPEG": webcam("mjpeg", "yuvj422p"),
+        "Uncompressed, no face": webcam("rawvideo", "yuyv422", face=False),
+    }
+    with ThreadPoolExecutor(3) as pool:
+        yield from pool.map(row, [20] * 3, [quiet, seldom, talk], ["None"] * 3)
+        yield from pool.map(row, [36] * 3, [seldom, talk, seldom], list(cameras)[1:])
 
 
-def files(material: Material) -> None:
-    model, talk = material.model("grid/commands-train.csv"), material.talk("talk.mp4")
-    print("\n| Input | Processor time | Peak memory | Commands |\n|---|---|---|---|")
-    for minutes in (6, 60):
-        long = repeated(talk, CLIP_SECONDS * len(material.clips), 60 * minutes)
-        for name, pictures in (("Sound", False), ("Video", True)):
-            (end,) = measure(model, Playback(long, pictures=pictures), 60 * minutes - 0.1)
-            row = f"{name}, {minutes} min | {end.cpu:.1f} s | {end.peak_mb:.0f} MB | {end.commands:,}"
-            print(f"| {row} |", flush=True)
+def cost_files() -> Iterator[Row]:
+    yield "Input", "Processor time", "Peak memory"
+    model, talk, period = taught("GRID, 3 takes").path, talking_face(), CLIP_SECONDS * CLIPS
+    for name, options in ("Sound", ["--no-camera"]), ("Video", []):
+        for seconds in period, 10 * period:
+            cost = cost_of(*LIPVOX, "listen", model, "--input", repeated(talk, period, seconds), *options)
+            yield f"{name}, {seconds} s", f"{cost.processor_seconds:.1f} s", f"{cost.peak_mb:.0f} MB"
 
 
-def endless(material: Material) -> None:
-    hours = (0.1, 1, 10)
-    model = material.model("grid/commands-train.csv")
-    print("\n| Hours of input | Processor time | Peak memory | Commands |\n|---|---|---|---|")
-    for mark in measure(model, Loop(material.talk()), *(3600 * hour for hour in hours)):
-        print(f"| {mark.second / 3600:.1f} | {mark.cpu:.0f} s | {mark.peak_mb:.0f} MB | {mark.commands:,} |")
-
-
-def main() -> None:
-    parts = {part.__name__: part for part in (live, files, endless)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts), help="any of: " + ", ".join(parts))
-    options = parser.parse_args()
-    os.environ |= {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}  # as the command line does
-    with tempfile.TemporaryDirectory() as folder:
-        material = Material(Path(os.environ["LIPVOX_DATA"]), Path(folder))
-        for name in options.parts:
-            parts[name](material)
+def cost_endless() -> Iterator[Row]:
+    yield "Hours of input", "Processor time", "Peak memory", "Commands said", "Commands heard"
+    room = Loop(spaced(arabic("test", 20)[::17], 60))
+    for mark in measure(taught("20 words").path, room, *(3600 * hours for hours in (0.1, 1, 10))):
+        counts = (f"{each:,.0f}" for each in (mark.second / 60, mark.commands))
+        yield f"{mark.second / 3600:.1f}", f"{mark.cpu:.1f} s", f"{mark.peak_mb:.0f} MB", *counts
 
 
 if __name__ == "__main__":
-    main()
+    os.environ |= {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}  # as the command line does
+    write_tables("listening", cost_live, cost_files, cost_endless)

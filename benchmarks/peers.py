@@ -12,7 +12,7 @@ from pocketsphinx import Decoder
 import lipvox
 from lipvox.frontend.sliding import dct_matrix
 from lipvox.frontend.spectrum import MelBands, decibels
-from lipvox.media.chunks import Samples
+from lipvox.media.chunks import SAMPLE_RATE, Samples
 from lipvox.media.files import read_sound
 
 Peer = Callable[[Samples], list[str]]
@@ -38,6 +38,24 @@ class PocketSphinx:
         self._decoder.process_raw((np.clip(samples, -1, 1) * 32767).astype(np.int16).tobytes(), full_utt=True)
         self._decoder.end_utt()
         return found.hypstr.split() if (found := self._decoder.hyp()) else []
+
+
+class WhisperTiny:
+    """The whole model, as the Transformers library runs it. It needs the extra `peers`."""
+
+    def __init__(self) -> None:
+        from transformers import WhisperForConditionalGeneration, WhisperProcessor
+
+        self._processor = WhisperProcessor.from_pretrained("openai/whisper-tiny")
+        self._model = WhisperForConditionalGeneration.from_pretrained("openai/whisper-tiny")
+
+    def __call__(self, samples: Samples) -> list[str]:
+        return self.transcripts([samples], 8)[0].split()
+
+    def transcripts(self, sounds: list[Samples], most_tokens: int) -> list[str]:
+        features = self._processor(sounds, sampling_rate=SAMPLE_RATE, return_tensors="pt").input_features
+        tokens = self._model.generate(features, language="en", max_new_tokens=most_tokens)
+        return self._processor.batch_decode(tokens, skip_special_tokens=True)
 
 
 class Hmmlearn:
