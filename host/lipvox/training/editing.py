@@ -38,6 +38,7 @@ from lipvox_hw.errors import LipvoxError
 
 _TWIN_SENSITIVITY = 0.7  # what is ignored was often learnt from one take, and so fits loosely
 _TWIN_SCORE = 0.9  # of the best word's
+_MISFILED_CONFIDENCE, _FEWEST_TO_COMPARE = 0.8, 3
 
 
 @threadpool_limits.wrap(1)
@@ -64,7 +65,7 @@ def add(
     examples = read_examples(takes, config, streams, board, progress, report)
     if len(streams) > 1:
         _check_faces(examples)
-    examples = usable(examples, streams, report)
+    examples = _well_filed(model, usable(examples, streams, report), report)
     spans, vocabulary = word_spans(examples, config, streams), Vocabulary()
     vocabulary.words += [
         replace(word, states=vocabulary.new_states(len(word.states))) for word in known.values()
@@ -112,6 +113,28 @@ def _check_faces(examples: Sequence[Example]) -> None:
         raise LipvoxError(
             f"the model reads lips, and no take of {listed(sorted(faceless))} shows a face; use the camera"
         )
+
+
+def _well_filed(model: Model, examples: list[Example], report: Report) -> list[Example]:
+    """Without any take that is plainly another known word, when no other take of its own word is."""
+    if model.hears_sentences or any(len(example.keys) > 1 for example in examples):
+        return examples
+    recogniser, kept = Recogniser(model), []
+    results = [
+        recogniser.decide(example.clip.encoded(model.front_end, model.streams)) for example in examples
+    ]
+    takes = Counter(example.take.label for example in examples)
+    heard = Counter(
+        (example.take.label, result.label) for example, result in zip(examples, results, strict=True)
+    )
+    for example, result in zip(examples, results, strict=True):
+        label, is_sure = example.take.label, result.best and result.best.confidence >= _MISFILED_CONFIDENCE
+        stands_out = heard[label, result.label] == 1 and takes[label] >= _FEWEST_TO_COMPARE
+        if is_sure and stands_out and result.label not in (None, label):
+            report.leave_out(example.take, f"it sounds like {result.label!r}, not {label!r}")
+        else:
+            kept.append(example)
+    return kept
 
 
 def _aligned(model: Model, example: Example, said: list[Said], known: dict[Key, Word]) -> list[Said]:
