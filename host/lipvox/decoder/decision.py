@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import NamedTuple
 
@@ -122,10 +122,16 @@ class Decider:
         path = rating.path
         start = path[place - 1].frames[-1] + 1 if place else 0
         end = path[place + 1].frames[0] if place + 1 < len(path) else None
-        gains, allowed = (
-            window.gains(start, end) if rating.gains is None else rating.gains,
-            self._graph.following[self._graph.network.arcs[arc].source],
-        )
+        allowed = self._graph.following[self._graph.network.arcs[arc].source]
+        leads = []
+        # Noise narrows the verifier's margins, so a tie is only what the scorer cannot settle either.
+        for gains in [window.gains(start, end), *([] if rating.gains is None else [rating.gains])]:
+            alternatives = self._best_few(gains, allowed)
+            scores = dict(alternatives)
+            leads.append(abs(scores.pop(path[place].word.label, 0.0) - max(scores.values(), default=-1.0)))
+        return max(leads), alternatives
+
+    def _best_few(self, gains: np.ndarray, allowed: Collection[str]) -> tuple[Alternative, ...]:
         scores: dict[str, float] = {}
         words = self.aligner.words
         ranked = [n for n in np.argsort(-gains, kind="stable").tolist() if words[n].label in allowed]
@@ -133,9 +139,7 @@ class Decider:
             if len(scores) < _ALTERNATIVES:
                 score = max(gains[number], 0) / max(gains[ranked[0]], 1e-3)
                 scores.setdefault(words[number].label, round(score, 3))
-        alternatives = tuple(Alternative(label, float(score)) for label, score in scores.items())
-        own = scores.pop(path[place].word.label, 0.0)
-        return abs(own - max(scores.values(), default=-1.0)), alternatives
+        return tuple(Alternative(label, float(score)) for label, score in scores.items())
 
 
 def _is_clipped(frames: Encoded) -> bool:
