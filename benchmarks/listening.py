@@ -2,12 +2,13 @@
 
 LIPVOX_DATA=FOLDER python benchmarks/listening.py [default] [no-pretrained] [openWakeWord] [Whisper]
 
-The table goes to standard output and the plot to build/. Each system's events are kept in build/listening:
-a system that is not named is drawn from there. The peers need `pip install '.[peers]'`.
+It writes the tables and the plot of the manual. Each system's events are kept in build/listening: a system
+that is not named is drawn from there. The peers need `pip install '.[peers]'`.
 """
 
 import os
 import pickle
+import re
 import sys
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
@@ -22,6 +23,7 @@ from threadpoolctl import threadpool_limits
 
 import lipvox
 from corpora import DATA
+from doc_tables import ROOT, write_table
 from lipvox.apps.evaluate.joined import Spoken
 from lipvox.apps.evaluate.streams import ListeningEvaluation, candidates_in
 from lipvox.media.files import read_media
@@ -40,7 +42,12 @@ ROWS = {
 LISTS = [*OWN, "arabic-3people", "english-3people", *WAKE]
 TALK = sorted(FOLDER.glob("talk/test-*"))
 NO_SPEECH = [FOLDER / "music/test.opus", *sorted(DATA.glob("noise/*.flac"))]
-SYSTEMS = "default", "no-pretrained", "openWakeWord", "Whisper"
+SYSTEMS = {
+    "default": "lipvox",
+    "no-pretrained": "lipvox, `--no-pretrained`",
+    "openWakeWord": "openWakeWord's embedding",
+    "Whisper": "Whisper-tiny",
+}
 
 #: For each file, its seconds and its events: label, start, end and confidence, which passes from 0.5 up.
 Events = dict[Path, tuple[float, list[tuple[str, float, float, float]]]]
@@ -53,10 +60,8 @@ def files_of(name: str) -> list[Path]:
 
 def by_lipvox(name: str, *, pretrained: bool) -> Events:
     threadpool_limits(1)
-    session, found = (
-        lipvox.Session(lipvox.train(FOLDER / f"teach/{name}.csv", lipvox.Options(pretrained=pretrained))),
-        {},
-    )
+    model = lipvox.train(FOLDER / f"teach/{name}.csv", lipvox.Options(pretrained=pretrained))
+    session, found = lipvox.Session(model), {}
     for path in files_of(name):
         events, seconds = candidates_in(session, read_media(path))
         heard = [event.heard for event in events if event.candidate.accepted or event.heard.confidence < 0.5]
@@ -65,7 +70,7 @@ def by_lipvox(name: str, *, pretrained: bool) -> Events:
 
 
 def events_of(system: str) -> dict[str, Events]:
-    if system in SYSTEMS[:2]:
+    if system in ("default", "no-pretrained"):
         with ProcessPoolExecutor(os.cpu_count()) as pool:
             return dict(
                 zip(LISTS, pool.map(partial(by_lipvox, pretrained=system == "default"), LISTS), strict=True)
@@ -100,7 +105,7 @@ def counted(found: dict[str, Events], pairs: list[tuple[str, Path]], least: floa
 
 
 def figures(found: dict[str, Events], least: float = 0.5) -> dict[str, float | None]:
-    table = {}
+    table: dict[str, float | None] = {}
     for row, pairs in ROWS.items():
         run = counted(found, [(name, FOLDER / f"streams/{stream}.opus") for name, stream in pairs], least)
         table[row] = run.hit_rate and 100 * run.hit_rate
@@ -122,7 +127,9 @@ def draw(systems: dict[str, dict[str, Events]]) -> None:
             for row in (row for row in ROWS if table[row] is not None):
                 curves[row].append((max(table["False commands an hour of talk: mean"], 0.05), table[row]))
         for row, (usual, *points) in curves.items():
-            panels[row].semilogx(*np.transpose(points), color=f"C{colour}", label=system)
+            panels[row].semilogx(
+                *np.transpose(points), color=f"C{colour}", label=SYSTEMS[system].replace("`", "")
+            )
             panels[row].plot(*usual, "o", color=f"C{colour}")
     for row, panel in panels.items():
         panel.set(title=row, xlim=(0.04, 30), ylim=(0, 102))
@@ -130,7 +137,7 @@ def draw(systems: dict[str, dict[str, Events]]) -> None:
     figure.supxlabel("false commands an hour of talk, mean of the models (none is drawn at 0.05)")
     figure.supylabel("heard, %")
     figure.legend(*panel.get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False)
-    figure.savefig("build/listening.png", dpi=80)
+    figure.savefig(ROOT / "docs/listening.png", dpi=80)
 
 
 if __name__ == "__main__":
@@ -142,7 +149,10 @@ if __name__ == "__main__":
         system: pickle.loads((KEPT / system).read_bytes()) for system in SYSTEMS if (KEPT / system).exists()
     }
     tables = list(map(figures, systems.values()))
-    print("| |", " | ".join(systems), "|\n|" + "---|" * (len(systems) + 1))
-    for row in tables[0]:
-        print(f"| {row} |", " | ".join("" if t.get(row) is None else f"{t[row]:.1f}" for t in tables), "|")
+    rows = [[row, *("" if t.get(row) is None else f"{t[row]:.1f}" for t in tables)] for row in tables[0]]
+    header = ["Percent heard, unless stated", *map(SYSTEMS.get, systems)]
+    write_table("results", "listening", header, rows)
+    write_table(
+        "README", "headline", header, [row for row in rows if not re.match("Guests.*untaught", row[0])]
+    )
     draw(systems)
