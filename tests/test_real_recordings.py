@@ -45,7 +45,7 @@ def test_arabic_words_that_were_not_taught_are_rejected(data):
         for speaker in sorted(data.glob("arabic/speaker*"))
     ]
     assert fmean(run.accuracy for run in runs) >= 0.98
-    assert fmean(run.hit_rate for run in runs) >= 0.98 and fmean(run.far for run in runs) <= 0.07
+    assert fmean(run.hit_rate for run in runs) >= 0.98 and fmean(run.far for run in runs) <= 0.05
 
 
 def test_digits_from_pooled_speakers(data):

@@ -47,6 +47,14 @@ def test_the_taught_voice_is_heard_across_a_room(model, data, room):
     assert lipvox.evaluate_listening(model, far)[0].hit_rate >= 0.85
 
 
+def test_the_taught_voice_is_heard_over_a_talker(model, data, tmp_path):
+    write_media(tmp_path / "talk.wav", read_sound(data / "listening/talk/train-2.opus", end=60))
+    (run,) = lipvox.evaluate_listening(
+        model, takes_of(data, "03", "test"), noise=tmp_path / "talk.wav", snrs=[10]
+    )
+    assert run.hit_rate >= 0.75
+
+
 def test_talk_and_music_give_no_command(model, data, tmp_path):
     for name in "talk/test-1", "music/test":
         write_media(tmp_path / f"{name[:4]}.wav", read_sound(data / f"listening/{name}.opus", end=150))
@@ -81,6 +89,16 @@ def test_added_words_and_takes_get_templates(model, data):
         if take.label in ("receive", "backward")
     ]
     assert lipvox.evaluate(grown, tested)[0].hit_rate >= 0.9
+
+
+@pytest.mark.parametrize("word", ["receive", "cancel"])
+def test_add_leaves_out_a_take_of_another_word(model, data, word):
+    takes = lipvox.read_takes(data / "arabic/speaker03/test.csv")
+    own = [take for take in takes if take.label == word][:3]
+    misfiled = replace(next(take for take in takes if take.label == "rotate"), words=(word,))
+    grown = lipvox.add(model, [*own, misfiled])
+    assert grown.report.left_out == {misfiled: f"it sounds like 'rotate', not {word!r}"}
+    assert not lipvox.add(model, own).report.left_out
 
 
 def test_a_part_that_fits_badly_rules_a_command_out(data):

@@ -1,4 +1,4 @@
-"""The four networks of the learnt confidence rule, with figures from lessons that each fit has not seen."""
+"""The networks of the learnt confidence rule, with figures from lessons that each fit has not seen."""
 
 import os
 from collections import defaultdict
@@ -13,20 +13,30 @@ from candidates import cached, decoded, rows
 from lipvox.model.learnt_rule import Perceptron
 from tasks import TALK_MINUTES, TASKS
 
-#: So few voices are easy to overfit, so a network is the mean of BAGS, each fitted without some lessons.
-UNITS, BAGS, LINEAR_DECAY, HIDDEN_DECAY, FOLDS = 8, 4, 3e-4, 5e-4, 3
+#: So few voices are easy to overfit, so a network is the mean of BAGS, each fitted without some lessons
+#: and without a share of the features.
+UNITS, BAGS, DROPPED, LINEAR_DECAY, HIDDEN_DECAY, FOLDS = 8, 8, 0.25, 3e-4, 4e-4, 3
 COMMANDS = "own", "guest", "first", "second"
 #: What it costs each network to get each kind wrong. Without the verifier, guests are a lost cause.
 WEIGHTS = {
-    "command": {"guest": 0.2, "untaught": 1, "stranger": 0.3, "near": 0.3},
-    "verified": {"guest": 0.8, "untaught": 0.6, "stranger": 0.2, "near": 0.3},
+    "command": {"guest": 0.2, "untaught": 1, "stranger": 0.3, "no speech": 40},
+    "verified": {"guest": 1, "untaught": 0.6, "stranger": 0.2, "no speech": 12},
 }
-USUAL_WEIGHTS, WRONG_WORD = (
-    {"own": 1, "first": 0.7, "second": 0.7, "talk": 4, "other": 4, "chat": 2, "no speech": 8},
-    1,
-)
+USUAL_WEIGHTS = {"own": 1, "first": 0.7, "second": 0.7, "near": 0.6, "talk": 6, "other": 4, "chat": 2}
+WRONG_WORD = 1
+#: And how many times that in some scenes. Mistakes in quiet are the least forgiven.
+QUIET_FACTORS = {
+    ("own", "quiet"): 5,
+    ("untaught", "quiet"): 2.5,
+    ("own", "take"): 2,
+    ("untaught", "take"): 2.5,
+}
+FACTORS = {
+    "command": QUIET_FACTORS | {("own", "music"): 0.3, ("own", "room"): 1.5},
+    "verified": QUIET_FACTORS | {("own", "talker"): 2, ("own", "room"): 2},
+}
 #: The share of talk's candidates that reach the verifier, and false commands an hour without and with it.
-GATED_SHARE, FALSE_AN_HOUR = 0.08, {"command": 2.5, "verified": 1.0}
+GATED_SHARE, FALSE_AN_HOUR = 0.14, {"command": 1.5, "verified": 1.0}
 #: The share of the taught voices' commands in quiet whose speaker is named.
 NAMED_SHARE = 0.99
 
@@ -79,7 +89,9 @@ def perceptron(rows: Table, targets: np.ndarray, weights: np.ndarray) -> Percept
     inputs, bags = Perceptron(limits, limits, limits).inputs(rows.features).astype(np.float32), []
     for bag in range(BAGS):
         kept = (rows.lesson // FOLDS % BAGS != bag) & (weights > 0)
-        bags.append(regression(inputs[kept], targets[kept], weights[kept], bag))
+        used = np.append(True, np.random.default_rng(bag).random(inputs.shape[1] - 1) >= DROPPED)
+        hidden, linear, output = regression(inputs[kept] * used, targets[kept], weights[kept], bag)
+        bags.append((hidden * used[:, None], linear * used, output))
     hidden, linear, output = zip(*bags, strict=True)
     return Perceptron(limits, np.hstack(hidden), np.concatenate([sum(linear), *output]) / BAGS)
 
@@ -120,6 +132,7 @@ def shifted(network: Perceptron, odds: float) -> Perceptron:
 def decider(name: str, rows: Table, truth: Truth) -> Perceptron:
     """Its border is where held-out lessons give the wanted rate of false commands."""
     weights = np.array([(USUAL_WEIGHTS | WEIGHTS[name])[kind] for kind in rows.kind.tolist()], float)
+    weights *= [FACTORS[name].get(truth[said][1:], 1) if said >= 0 else 1 for said in rows.said.tolist()]
     weights[np.isin(rows.kind, COMMANDS) & ~rows.is_right] = WRONG_WORD
     odds, best = np.zeros(len(weights)), np.full(rows.proposal.max() + 1, -np.inf)
     for held in (rows.lesson % FOLDS == fold for fold in range(FOLDS)):
@@ -178,7 +191,8 @@ def fit() -> dict[str, np.ndarray]:
         "voice": voice_of(*proposed),
         "command": decider("command", *proposed),
     }
-    networks["verified"] = decider("verified", *table(networks["gate"]))
+    verified = table(networks["gate"])
+    networks |= {"verified": decider("verified", *verified), "verified_voice": voice_of(*verified)}
     return {
         f"{name} {part}": array for name, network in networks.items() for part, array in vars(network).items()
     }

@@ -1,7 +1,7 @@
-"""The projection of Whisper's layers: LDA on pairs of positions that hold the same sound.
+"""The projection of Whisper's layers: for each of the embedding's parts, LDA on pairs of vectors.
 
-A pair is the same talk in two scenes and at two speeds, or the same word by two people. Half of the Arabic
-words, and all digits, are kept out, so that the confidence rule meets words that this has not seen.
+A pair is the same talk in two scenes, the same word said twice, or two stretches of one reader. Half of the
+Arabic words, and all digits, are kept out, so that the confidence rule meets words that this has not seen.
 """
 
 from collections.abc import Iterator
@@ -17,6 +17,7 @@ from lipvox.training.kmeans import cluster_means
 from recordings import LEVEL, faster, in_scene, levelled
 
 DIMENSIONS, CENTRES, SHRINKAGE = 128, 256, 0.02
+SPEAKER_DIMENSIONS, SPEAKER_SHRINKAGE = 40, 0.1
 STEPS = 0.12, 0.0, 0.04, 0.15
 POSITIONS, WORD_POSITIONS = 90, 60
 SCENES = "dry", "quiet", "room", "room", "music", "talker", "talker", "noise", "babble"
@@ -38,6 +39,17 @@ def talk_pairs(rng: np.random.Generator) -> Iterator[tuple[np.ndarray, np.ndarra
         )
 
 
+def scene_pairs(offsets: np.ndarray, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """At one speed, so that both have the same voice."""
+    length, offsets = WORD_POSITIONS * STEP, offsets[:WORD_POSITIONS]
+    for _ in range(1200):
+        sound = faster(recordings.stretch(recordings.talk(), 2 * length, rng), rng.uniform(0.85, 1.15))
+        first, second = (
+            encoded(levelled(sound)[:length], scene, rng) for scene in ("dry", rng.choice(SCENES[1:]))
+        )
+        yield (first - offsets)[2:-2], (second - offsets)[2:-2]
+
+
 def word_windows(take: np.ndarray, scene: str, rng: np.random.Generator) -> tuple[np.ndarray, slice]:
     """The window that ends just after the word, and the word's positions in it."""
     spoken, length = recordings.spoken_part(take), WORD_POSITIONS * STEP
@@ -48,8 +60,9 @@ def word_windows(take: np.ndarray, scene: str, rng: np.random.Generator) -> tupl
 
 
 def word_pairs(
-    offsets: np.ndarray, rough: np.ndarray, rng: np.random.Generator
+    offsets: np.ndarray, rough: np.ndarray, rng: np.random.Generator, *, personal: bool
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Takes of one word, aligned by the `rough` projection: one person's, or two people's."""
     arabic, english = recordings.corpus("arabic"), recordings.corpus("words")
     for corpus, words in (
         (arabic, recordings.arabic_words()[0]),
@@ -60,19 +73,20 @@ def word_pairs(
             for speaker, own in corpus.items():
                 for number, take in enumerate(own.get(word, [])[:5]):
                     if number < 2:
-                        clean.append((speaker, *word_windows(take, rng.choice(["dry", "quiet"]), rng)))
-                    altered.append(
-                        (
-                            speaker,
-                            *word_windows(faster(take, rng.uniform(0.85, 1.2)), rng.choice(SCENES), rng),
+                        clean.append(
+                            (speaker, number, *word_windows(take, rng.choice(["dry", "quiet"]), rng))
                         )
-                    )
-            for speaker, window, span in 2 * (clean + altered):
-                others = [other for other in clean if other[0] != speaker] or clean
-                _, other, its = others[rng.integers(len(others))]
-                first = (other - offsets[:WORD_POSITIONS])[its]
-                second = (window - offsets[:WORD_POSITIONS])[max(span.start - 3, 0) : span.stop + 3]
-                yield first, second[matched(unit(first @ rough), unit(second @ rough), STEPS)]
+                    take = take if personal else faster(take, rng.uniform(0.85, 1.2))
+                    altered.append((speaker, number, *word_windows(take, rng.choice(SCENES), rng)))
+            for speaker, number, window, span in 2 * (clean + altered):
+                others = [
+                    one for one in clean if (one[0] == speaker) == personal and one[:2] != (speaker, number)
+                ]
+                if others:
+                    *_, other, its = others[rng.integers(len(others))]
+                    first = (other - offsets[:WORD_POSITIONS])[its]
+                    second = (window - offsets[:WORD_POSITIONS])[max(span.start - 3, 0) : span.stop + 3]
+                    yield first, second[matched(unit(first @ rough), unit(second @ rough), STEPS)]
 
 
 def scatters(pairs: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
@@ -82,11 +96,25 @@ def scatters(pairs: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
     return np.float64([within, (total - within) / 2])
 
 
-def directions(within: np.ndarray, between: np.ndarray) -> np.ndarray:
+def directions(
+    within: np.ndarray, between: np.ndarray, count: int = DIMENSIONS, shrinkage: float = SHRINKAGE
+) -> np.ndarray:
     size = len(within)
-    within = within + SHRINKAGE * np.trace(within) / size * np.eye(size)
-    ratios, vectors = linalg.eigh(between, within, subset_by_index=[size - DIMENSIONS, size - 1])
+    within = within + shrinkage * np.trace(within) / size * np.eye(size)
+    ratios, vectors = linalg.eigh(between, within, subset_by_index=[size - count, size - 1])
     return np.float32(vectors * np.sqrt(ratios / (1 + ratios)))
+
+
+def blended(of_talk: np.ndarray, of_words: np.ndarray) -> np.ndarray:
+    return directions(of_talk[0] * 0.5 + of_words[0] * 0.5, of_talk[1] * 0.7 + of_words[1] * 0.3)
+
+
+def speaker_directions(pairs: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+    """From the mean of one half of a window, against that of its other half in another scene."""
+    halves = np.array(pairs).reshape(len(pairs), 2, 2, WORD_POSITIONS // 2 - 2, -1).mean(axis=3)
+    return directions(
+        *scatters([(first, second[::-1]) for first, second in halves]), SPEAKER_DIMENSIONS, SPEAKER_SHRINKAGE
+    )
 
 
 def fit() -> dict[str, np.ndarray]:
@@ -103,10 +131,15 @@ def fit() -> dict[str, np.ndarray]:
         here, there = here[there < len(second) - 2], there[there < len(second) - 2]
         pairs.append((first[here] - offsets[here], second[there] - offsets[there]))
     of_talk = scatters(pairs)
-    of_words = scatters(list(word_pairs(offsets, directions(*of_talk), rng)))
-    projection = directions(of_talk[0] * 0.5 + of_words[0] * 0.5, of_talk[1] * 0.7 + of_words[1] * 0.3)
-    centres = unit(
-        cluster_means(unit(np.concatenate([first for first, _ in pairs]) @ projection), CENTRES, rng)
+    phonetic = blended(
+        of_talk, scatters(list(word_pairs(offsets, directions(*of_talk), rng, personal=False)))
     )
+    centres = unit(
+        cluster_means(unit(np.concatenate([first for first, _ in pairs]) @ phonetic), CENTRES, rng)
+    )
+    pairs = list(scene_pairs(offsets, rng))
+    personal = blended(scatters(pairs), scatters(list(word_pairs(offsets, phonetic, rng, personal=True))))
+    projection = np.hstack([phonetic, personal, speaker_directions(pairs)])
     arrays = {"projection": projection, "offsets": offsets @ projection, "centres": centres}
-    return {name: array.astype(np.float16) for name, array in arrays.items()} | {"steps": np.array(STEPS)}
+    layout = {"splits": np.array([DIMENSIONS, 2 * DIMENSIONS]), "steps": np.array(STEPS)}
+    return {name: array.astype(np.float16) for name, array in arrays.items()} | layout

@@ -15,6 +15,8 @@ from lipvox.talker.voices import VOICES
 from recordings import LEVEL, Corpus, faster, in_scene, spoken_part
 
 TALK_MINUTES = 18
+#: Or the rule would learn that a command is what soon follows another.
+LONG_PAUSES = 0.35
 
 
 class Task(NamedTuple):
@@ -129,7 +131,7 @@ class Lesson:
             ]
             yield self._stream(scene, [said[place] for place in rng.permutation(len(said))])
         yield self._stream("quiet", some(own, 24), joined=True)
-        for one in some(own, 24) + some(others, 12) + some(guests, 6):
+        for one in some(own, 24) + some(others, 24) + some(guests, 6):
             scene = rng.choice(["dry", "dry", "quiet", "noise", "noise", "babble"])
             samples = self._narrowed(in_scene(one.samples, scene, rng, louder=rng.uniform(0, 8)))
             yield Stream(scene, samples, [(one.kind, one.label, 0, len(samples) / SAMPLE_RATE)], is_take=True)
@@ -184,7 +186,10 @@ class Lesson:
 
     def _voiced(self, take: Samples, is_guest: bool = False) -> Samples:
         speed = self._rng.uniform(0.92, 1.1) if is_guest else self._speed
-        return recordings.levelled(take if speed == 1 else faster(take, speed), LEVEL)
+        take = take if speed == 1 else faster(take, speed)
+        if is_guest and self._rng.random() < 0.5:  # from another place in the room
+            take = recordings.coloured(take, 4, self._rng)
+        return recordings.levelled(take, LEVEL)
 
     def _near(self, said: Said, pool: list[Said]) -> Said:
         """Half of a command: alone, or spliced to the other half of another word."""
@@ -204,6 +209,8 @@ class Lesson:
         for number, one in enumerate(said):
             samples = _cut(one.samples) if joined else one.samples * self._rng.lognormal(0, 0.15)
             pause = self._rng.uniform(0, 0.08) if joined and number % 2 == 0 else self._rng.uniform(0.4, 1.0)
+            if not joined and self._rng.random() < LONG_PAUSES:
+                pause = self._rng.uniform(1.5, 4)
             spoken = spoken_part(samples)
             kind = ("first", "second")[number % 2] if joined else one.kind
             times.append(

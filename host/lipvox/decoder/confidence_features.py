@@ -16,6 +16,7 @@ from lipvox_sim.emissions import EmissionCosts
 _STEADYING, _LONGEST_STATE, _DEEPEST_DB = 2, 5, 40
 #: The stretches before a command whose level counts, in frames.
 _BEFORE, _LONG_BEFORE = ((0, 10), (10, 25), (25, 50)), ((50, 80), (80, 120))
+_RECENT, _FAINTEST_DB = 70, 30
 
 
 class ConfidenceFeatures(NamedTuple):
@@ -127,6 +128,26 @@ class Loudness:
         start, end = max(start + self._first, 0), end + self._first
         inside = np.sort(self._levels[start : max(end, start + 1)])
         return np.maximum(self._levels - inside[len(inside) * 3 // 4], -_DEEPEST_DB), start, end
+
+
+def prominence(window: Window, start: int, end: int, following: int) -> list[float]:
+    """The last seconds' median and upper quartile, and the mean power just before and after, in dB.
+
+    Each is against the command's own level: someone who talks over a radio stands above most of it.
+    """
+    sound, first = np.concatenate([window.earlier, window.frames.sound]), len(window.earlier)
+    power = moving_mean(np.var(sound, axis=1).take(np.arange(-2, len(sound) + 2), mode="clip"), 5)
+    start, end = first + start, first + end
+    inside, before = np.sort(power[start:end]), power[: max(start - 3, 0)]
+    history = np.sort(np.append(before, power[first:].min()))
+    near = before[max(start - _RECENT, first - window.free, 0) :], power[end + 2 : end + following]
+    powers = [
+        *history[[len(history) // 2, len(history) * 3 // 4]],
+        *(p.mean() if len(p) else 0 for p in near),
+    ]
+    return list(
+        np.maximum(decibels(np.array(powers)) - decibels(inside[len(inside) * 5 // 6]), -_FAINTEST_DB)
+    )
 
 
 def _before(levels: Floats, start: int, stretches: tuple[tuple[int, int], ...]) -> list[Floats]:

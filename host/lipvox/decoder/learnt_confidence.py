@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lipvox.decoder.alignment import Aligned, Aligner, Rating, Window
-from lipvox.decoder.confidence_features import Loudness, confidence_features
+from lipvox.decoder.confidence_features import Loudness, confidence_features, prominence
 from lipvox.decoder.linear_confidence import linear_rating
 from lipvox.decoder.verifier import Matches, Verifier
 from lipvox.frontend.encoder import AUDIO, VIDEO
@@ -47,7 +47,7 @@ class LearntConfidence:
         rule, window = self._rule, watched.by_sound()
         path = path if window is watched else list(map(window.again, path))
         hypotheses = self.proposed(window, path)
-        odds = rule.command([hypothesis.features for hypothesis in hypotheses])
+        odds, voice = rule.command([hypothesis.features for hypothesis in hypotheses]), rule.voice
         if self._verifier:
             promise = rule.gate([h.features for h in hypotheses]).min()
             if wary and promise < 0:
@@ -57,12 +57,12 @@ class LearntConfidence:
                 hypotheses = [
                     max(choice, key=lambda h: float(rule.verified(h.features))) for choice in choices
                 ]
-                odds = rule.verified([hypothesis.features for hypothesis in hypotheses])
+                odds, voice = rule.verified([h.features for h in hypotheses]), rule.verified_voice
         least = float(odds.min()) + rule.sentence_odds * (len(path) > 1)
         gains = hypotheses[0].gains if len(path) == 1 else None
         found = [hypothesis.word for hypothesis in hypotheses]
-        voice = rule.voice([h.features[: rule.voice.limits.shape[1]] for h in hypotheses]).mean()
-        return Rating(least / rule.scale, found, (AUDIO,), snr, None, True, bool(voice >= 0), gains)
+        knows_voice = bool(voice([hypothesis.features for hypothesis in hypotheses]).mean() >= 0)
+        return Rating(least / rule.scale, found, (AUDIO,), snr, None, True, knows_voice, gains)
 
     def proposed(
         self, window: Window, path: Sequence[Aligned], found: Sequence[Aligned] = ()
@@ -72,6 +72,7 @@ class LearntConfidence:
         loudness, found = Loudness(window, self._rule.following), found or path
         around = loudness.around(*edges)
         around += loudness.long_before(found[0].frames[0], found[-1].frames[-1] + 1, around[0])
+        around += prominence(window, *edges, self._rule.following)
         return [
             Hypothesis(word, [*confidence_features(self._rule, self._cohort, window, word, edges), *around])
             for word in path

@@ -9,7 +9,8 @@ import numpy as np
 
 from lipvox.decoder.alignment import Window
 from lipvox.decoder.confidence_features import stretch_means
-from lipvox.frontend.embedding import Embedding, warped_costs, warped_path
+from lipvox.frontend.embedding import Embedding, unit, warped_costs, warped_path
+from lipvox.frontend.sliding import Floats
 from lipvox.frontend.whisper import FRAMES_A_POSITION, load_weights
 from lipvox.model.learnt_rule import LearntRule
 from lipvox.model.parts import Word
@@ -39,18 +40,35 @@ class VerifierFeatures(NamedTuple):
     off_pace: float
     off_start: float
     off_end: float
+    movement: float  #: how alike match and template change over time, which a held note does not
+    #: Likenesses in the personal part: of the match, of its movement, and among the word's own takes.
+    personal: float
+    personal_movement: float
+    personal_agreement: float
+    #: Likenesses in the speaker part. Talk has one voice before and in a match, and seldom the teacher's.
+    voice_as_word: float
+    voice_as_taught: float
+    voice_as_before: float
+    voice_as_after: float
+    before_as_taught: float
 
 
 class Verifier:
     def __init__(self, rule: LearntRule, embedding: Embedding, words: tuple[Word, ...]) -> None:
         load_weights()  # a missing file is reported now, not at the first word
         self.rule, self.embedding, self.words = rule, embedding, words
-        templates = [np.asarray(word.template, np.float32) for word in words]
+        self.parts = [embedding.parts(np.asarray(word.template, np.float32)) for word in words]
+        templates = [unit(parts.phonetic) for parts in self.parts]
         self.lengths = np.array(list(map(len, templates)))
         self.templates = np.zeros((self.lengths.max(), len(words), templates[0].shape[1]), np.float32)
         for number, template in enumerate(templates):
             self.templates[: len(template), number] = template
         self.generality = [float(embedding.generality(template).mean()) for template in templates]
+        self.voices = np.array([_pooled(parts.speaker) for parts in self.parts])
+        self.taught = {
+            speaker: _pooled(self.voices[[word.speaker == speaker for word in words]])
+            for speaker in {word.speaker for word in words}
+        }
 
 
 class Matches:
@@ -61,7 +79,8 @@ class Matches:
         self._verifier, self._labels, self._start, self._end = verifier, window.aligner.labels, start, end
         embedding, last = verifier.embedding, min(end + verifier.rule.following, len(window.least))
         sound = np.concatenate([window.earlier, window.frames.sound[:last]]).ravel()
-        vectors = embedding(sound, last - start + _LEAD_IN)
+        self._parts = embedding.parts(embedding(sound, last - start + _LEAD_IN))
+        vectors = self._parts.phonetic
         self._frames = last - FRAMES_A_POSITION * np.arange(len(vectors), 0, -1)  # each position's first
         self._general = embedding.generality(vectors)
         shape = *verifier.templates.shape[:2], len(vectors)
@@ -95,5 +114,31 @@ class Matches:
             verifier.words[number].spread,
             verifier.generality[number],
             min(margin, _CLEAR_MARGIN), abs(pace), *np.abs(shifts),
+            *self._likenesses(number, path),
         ])  # fmt: skip
         return features, (start, end)
+
+    def _likenesses(self, number: int, path: np.ndarray) -> list[Floats]:
+        verifier, (phonetic, personal, speaker) = self._verifier, self._parts
+        template, taught = verifier.parts[number], verifier.taught[verifier.words[number].speaker]
+        voice = _pooled(speaker[path])
+        before, after = (
+            _pooled(speaker[: max(path[0] - 2, 1)]),
+            _pooled(speaker[min(path[-1] + 1, len(speaker) - 1) :]),
+        )
+        return [
+            _movement(template.phonetic) @ _movement(phonetic[path]),
+            np.vecdot(unit(template.personal), personal[path]).mean(),
+            _movement(template.personal) @ _movement(personal[path]),
+            np.linalg.norm(template.personal, axis=1).mean(),
+            *np.array([verifier.voices[number], taught, before, after]) @ voice,
+            before @ taught,
+        ]
+
+
+def _pooled(vectors: Floats) -> Floats:
+    return unit(vectors.mean(axis=0))
+
+
+def _movement(vectors: Floats) -> Floats:
+    return unit((vectors - vectors.mean(axis=0)).ravel())

@@ -1,8 +1,9 @@
-"""Speech as one unit vector every 20 ms, from Whisper's encoder, and how templates are matched to it."""
+"""Speech as one vector every 20 ms, from Whisper's encoder, and how templates are matched to it."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,13 +13,22 @@ from lipvox.frontend.whisper import layer_outputs
 from lipvox.media.chunks import Samples
 
 
+class Parts(NamedTuple):
+    """An embedding's three parts. Each keeps what some pairs of takes share, in whatever room or noise."""
+
+    phonetic: Floats  #: two people's takes of one word
+    personal: Floats  #: one person's takes of one word
+    speaker: Floats  #: one person's takes of any words
+
+
 @dataclass(frozen=True, eq=False)
 class Embedding:
-    """It keeps what two people's takes of a word share, and drops what a voice, room or noise adds."""
+    """A vector is its `Parts` side by side, each of unit length."""
 
     projection: np.ndarray  #: [the four layers' outputs, dimensions]
     offsets: np.ndarray  #: [positions, dimensions]: what a position gives whatever is said there
-    centres: np.ndarray  #: [count, dimensions]: typical vectors of general speech
+    centres: np.ndarray  #: [count, phonetic dimensions]: typical vectors of general speech
+    splits: tuple[int, ...]  #: the dimensions at which the second and the third part begin
     steps: tuple[float, ...]  #: what it costs to move on by 0, 1, 2... positions for one of a template's
     frames: int  #: in a window, unless a command is longer
 
@@ -27,10 +37,14 @@ class Embedding:
         length = max(frames + frames % 2, self.frames) * HOP
         window = np.pad(samples[-length:], (max(length - len(samples), 0), 0))
         vectors = np.hstack(layer_outputs(window)) @ self._projection
-        return unit(vectors - self.offsets.take(np.arange(len(vectors)), axis=0, mode="clip"))
+        vectors -= self.offsets.take(np.arange(len(vectors)), axis=0, mode="clip")
+        return np.hstack(list(map(unit, self.parts(vectors))))
+
+    def parts(self, vectors: Floats) -> Parts:
+        return Parts(*np.split(vectors, self.splits, axis=-1))
 
     def generality(self, vectors: Floats) -> Floats:
-        """Each vector's distance to general speech. A template that is no nearer says nothing."""
+        """Each phonetic vector's distance to general speech. A template that is no nearer says nothing."""
         return 1 - (vectors @ self._centres).max(axis=1)
 
     @cached_property

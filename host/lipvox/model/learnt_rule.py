@@ -10,6 +10,7 @@ from lipvox.model.linear_rule import LinearRule
 from lipvox_hw.contract.network import Centres
 
 COHORT_CENTRES = 128
+PERCEPTRONS = "command", "voice", "gate", "verified", "verified_voice"
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +49,7 @@ class LearntRule:
     voice: Perceptron  #: that the speaker is the one who taught it
     gate: Perceptron  #: that the verifier will find some word there
     verified: Perceptron  #: that a word was said, with the verifier's features
+    verified_voice: Perceptron
     embedding: Embedding | None = None  #: None: there is no verifier
     lips: LinearRule | None = None  #: for what the lips carry
 

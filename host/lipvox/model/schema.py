@@ -14,7 +14,7 @@ from lipvox.frontend.snr_estimate import WeightCurve
 from lipvox.language.graph import WordArc, WordGraph
 from lipvox.language.tags import Step, TagGraph
 from lipvox.model.board_rule import BoardRule
-from lipvox.model.learnt_rule import Cohort, LearntRule, Perceptron
+from lipvox.model.learnt_rule import PERCEPTRONS, Cohort, LearntRule, Perceptron
 from lipvox.model.linear_rule import LinearRule, Threshold
 from lipvox.model.parts import Phone, States, Word
 from lipvox.model.settings import DecoderSettings, Settings
@@ -25,7 +25,6 @@ Document = dict[str, Any]
 
 _CODERS = {"projection": Projection, "codebook": Codebook}
 _EMISSIONS = {"centres": Centres, "tables": Tables}
-_PERCEPTRONS = "command", "voice", "gate", "verified"
 
 
 def document_of(parts: Mapping[str, Any]) -> Document:
@@ -82,7 +81,7 @@ def _rule_keys(rule: LinearRule | LearntRule) -> Document:
         | _keys(rule)
         | {
             "cohort": _keys(rule.cohort) | {"centres": _keys(rule.cohort.centres)},
-            **{name: _keys(getattr(rule, name)) for name in _PERCEPTRONS},
+            **{name: _keys(getattr(rule, name)) for name in PERCEPTRONS},
             "embedding": rule.embedding and _keys(rule.embedding),
             "lips": rule.lips and _rule_keys(rule.lips),
         }
@@ -94,7 +93,7 @@ def _rule(keys: Document) -> LinearRule | LearntRule:
         return _whole(LinearRule, keys | {"thresholds": tuple(map(Threshold._make, keys["thresholds"]))})
     parts = {
         "cohort": _whole(Cohort, keys["cohort"] | {"centres": _whole(Centres, keys["cohort"]["centres"])}),
-        **{name: _whole(Perceptron, keys[name]) for name in _PERCEPTRONS},
+        **{name: _whole(Perceptron, keys[name]) for name in PERCEPTRONS},
         "embedding": keys["embedding"] and _whole(Embedding, keys["embedding"]),
         "lips": keys["lips"] and _rule(keys["lips"]),
     }

@@ -6,7 +6,7 @@ from dataclasses import replace
 from statistics import fmean, median
 
 from lipvox.frontend.encoder import AUDIO, STREAMS, VIDEO
-from lipvox.model.learnt_rule import Cohort, LearntRule, Perceptron
+from lipvox.model.learnt_rule import PERCEPTRONS, Cohort, LearntRule, Perceptron
 from lipvox.model.linear_rule import LinearRule, Threshold
 from lipvox.model.model import Model
 from lipvox.model.report import Report
@@ -35,12 +35,12 @@ _RELIABLE_SHARE = 0.8  # a model that is right less often than this cannot tell
 def with_learnt_rule(model: Model, cohort: Cohort) -> Model:
     """The model gets its own copy of the networks that ship, so that a later release does not change it."""
     learnt = statistics("confidence")
-    command, voice, gate, verified = (
+    command, voice, gate, verified, verified_voice = (
         Perceptron(*(learnt[f"{name} {part}"] for part in ("limits", "hidden", "output")))
-        for name in ("command", "voice", "gate", "verified")
+        for name in PERCEPTRONS
     )
     lips = LinearRule(vouching_db=100) if VIDEO in model.streams else None
-    rule = LearntRule(cohort, command, voice, gate, verified, lips=lips)
+    rule = LearntRule(cohort, command, voice, gate, verified, verified_voice, lips=lips)
     return replace(model, rule=rule, decoder=replace(model.decoder, hold=rule.following))
 
 

@@ -58,7 +58,7 @@ def with_templates(
             power = acoustics.heard(example.power, scene, noise, rng)
             samples = vocoded(acoustics.bands, power, rng, example.clip.samples[: len(example) * HOP])
             views.append(_view(embedding, samples, span, rule.following))
-        return _averaged(word, views, len(some), len(takes) / max(word.takes, len(takes)), embedding.steps)
+        return _averaged(word, views, len(some), len(takes) / max(word.takes, len(takes)), embedding)
 
     words = []
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -70,9 +70,8 @@ def with_templates(
 
 def _shipped_embedding() -> Embedding:
     learnt = statistics("embedding")
-    return Embedding(
-        learnt["projection"], learnt["offsets"], learnt["centres"], tuple(learnt["steps"].tolist()), 0
-    )
+    splits, steps = (tuple(learnt[name].tolist()) for name in ("splits", "steps"))
+    return Embedding(learnt["projection"], learnt["offsets"], learnt["centres"], splits, steps, 0)
 
 
 def _spoken(model: Model, dataset: TrainingSet) -> dict[Key, list[tuple[Example, slice]]]:
@@ -97,16 +96,20 @@ def _view(embedding: Embedding, samples: np.ndarray, span: slice, following: int
     return vectors[first - _SLACK : end + _SLACK]
 
 
-def _averaged(
-    word: Word, views: Sequence[Floats], clean: int, share: float, steps: tuple[float, ...]
-) -> Word:
+def _averaged(word: Word, views: Sequence[Floats], clean: int, share: float, embedding: Embedding) -> Word:
     """By DTW, onto the clean view of median length or onto the old template. The views are this share."""
+
+    def phonetic(vectors: Floats) -> Floats:
+        return unit(embedding.parts(vectors).phonetic)
+
     old = None if word.template is None else word.template.astype(np.float32)
     template = sorted(views[:clean], key=len)[clean // 2][_SLACK:-_SLACK] if old is None else old
     for _ in range(2):
-        warped = np.array([view[matched(template, view, steps)] for view in views])
-        template = unit(warped.mean(axis=0))
-        template = template if old is None else unit(old + np.float32(share) * (template - old))
-    spread = 1 - float(np.vecdot(warped[:clean], template).mean())
+        warped = np.array(
+            [view[matched(phonetic(template), phonetic(view), embedding.steps)] for view in views]
+        )
+        template = warped.mean(axis=0)
+        template = template if old is None else old + np.float32(share) * (template - old)
+    spread = 1 - float(np.vecdot(phonetic(warped[:clean]), phonetic(template)).mean())
     spread = spread if old is None else word.spread + share * (spread - word.spread)
     return replace(word, template=template.astype(np.float16), spread=round(spread, 3))
