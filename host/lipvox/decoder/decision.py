@@ -123,13 +123,19 @@ class Decider:
         start = path[place - 1].frames[-1] + 1 if place else 0
         end = path[place + 1].frames[0] if place + 1 < len(path) else None
         allowed = self._graph.following[self._graph.network.arcs[arc].source]
-        leads = []
-        # Noise narrows the verifier's margins, so a tie is only what the scorer cannot settle either.
-        for gains in [window.gains(start, end), *([] if rating.gains is None else [rating.gains])]:
+
+        def ranked(gains: np.ndarray) -> tuple[float, tuple[Alternative, ...]]:
             alternatives = self._best_few(gains, allowed)
             scores = dict(alternatives)
-            leads.append(abs(scores.pop(path[place].word.label, 0.0) - max(scores.values(), default=-1.0)))
-        return max(leads), alternatives
+            own = scores.pop(path[place].word.label, 0.0)
+            return abs(own - max(scores.values(), default=-1.0)), alternatives
+
+        by_scorer = ranked(window.gains(start, end))
+        if rating.gains is None:
+            return by_scorer
+        # Background talk narrows the verifier's margins, so a clear lead by the scorer settles a tie too.
+        lead, alternatives = ranked(rating.gains)
+        return max(lead, by_scorer[0] * self._model.decoder.scorer_lead_share), alternatives
 
     def _best_few(self, gains: np.ndarray, allowed: Collection[str]) -> tuple[Alternative, ...]:
         scores: dict[str, float] = {}

@@ -6,6 +6,7 @@ _DECODER = {
     **{"filler_cost": 55, "word_cost": 120, "hesitation_cost": 10, "start_cost": 400},
     **{"hold": 3, "long_hold": 45, "settled_cost": 60, "progress_cost": 15, "shared_frames": 10},
     **{"longest_command": 2000, "surroundings": 20, "chance_gain": 25, "tie_margin": 0.03},
+    "scorer_lead_share": 0.3,
     **{"breath_frames": 30, "breath_odds": 0.0},
     **{"doubts_lips": False, "other_lags": (), "view_wait": 12},
     **{"audible_snr_db": 6.0, "drowning_db": -45.0, "drowning_margin_db": 20.0},

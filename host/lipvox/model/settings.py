@@ -38,6 +38,7 @@ class DecoderSettings:
     surroundings: int = 20  #: on each side of a command, in which it is compared with other words
     chance_gain: int = 25  #: by this much, some state beats the background in any noise
     tie_margin: float = 0.03  #: a word must lead the next by this share of its gain over the background
+    scorer_lead_share: float = 0.3  #: what the scorer's lead counts for, beside the verifier's
 
     #: A command may be found by sound alone beside the lips, which are reported only if they show it.
     doubts_lips: bool = True
