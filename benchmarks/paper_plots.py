@@ -1,12 +1,12 @@
 """The pictures of papers.py."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
-FOLDER = Path("build")
+from doc_tables import ROOT
+
 COLOURS = {"paper": "0.55", "kubanek": "C0", "kubanek with shape": "C2", "default": "C3"}
 
 
@@ -72,5 +72,4 @@ def draw_genetic(
 
 
 def _save(figure: Figure, name: str) -> None:
-    FOLDER.mkdir(exist_ok=True)
-    figure.savefig(FOLDER / f"papers-{name}.png", dpi=90, metadata={"Software": None})
+    figure.savefig(ROOT / f"docs/papers-{name}.png", dpi=90, metadata={"Software": None})

@@ -1,28 +1,27 @@
 """The experiments of both papers, repeated on GRID's speaker 1 and scored on `cpu`.
 
-LIPVOX_DATA=FOLDER python benchmarks/papers.py [sizes] [noise] [seeds] [reference] [genetic]
+LIPVOX_DATA=FOLDER python benchmarks/papers.py [PART...]
 
-Tables go to standard output, and pictures into ./build.
+The parts are noise, lips, seeds, sizes, reference, genetic and likelihood. Each writes its table in
+docs/papers.md, and any picture beside it.
 """
 
 import logging
-import os
-import sys
-import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import product
-from pathlib import Path
 from statistics import fmean
 
 import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from corpora import GRID, Row
+from doc_tables import write_tables
 from lipvox import Evaluation, LipvoxError, Model, Options, Recogniser, Take, open_board, read_takes
 from lipvox.apps.evaluate.figures import Trial
-from lipvox.apps.evaluate.noise import WHITE, Noise
+from lipvox.apps.evaluate.noise import Noise
 from lipvox.frontend.clips import Clip, read_clips
 from lipvox.frontend.encoder import AUDIO, STREAMS, VIDEO, FrontEndConfig, Streams
 from lipvox.papers.genetic import restarted
@@ -33,27 +32,29 @@ from lipvox.training.presets import TRAINERS, preset
 from lipvox.training.trainer import Trainer
 from lipvox.training.training_set import Learner, TrainingSet
 from paper_plots import draw_genetic, draw_noise, draw_sizes
-
-DATA = Path(os.environ["LIPVOX_DATA"])
-NOISES = {"white": Noise(WHITE), "restaurant": Noise(DATA / "noise/restaurant.flac")}
+from runs import COMMANDS, COMMANDS_TEST, NOISES, evaluated, kept
 
 STATES, CODEBOOKS = (5, 8, 10, 15), (32, 37, 64, 128, 256)
 SNRS = 20, 15, 10, 5, 0
+#: Kubanek et al., table 1: percent recognised, by states and codebook.
+PRINTED_SIZES = (88, 92, 88, 86, 84), (96, 100, 98, 92, 86), (86, 94, 86, 86, 84), (86, 90, 84, 82, 82)
 #: Kubanek et al., table 2: the best number of states for each.
 PRINTED = {
     "paper, sound and lips": (96.1, 89.8, 83.3, 77.1, 71.3),
     "paper, sound": (96.0, 77.4, 52.3, 37.8, 29.7),
 }
 LIP_CODEBOOKS, SEEDS = (3, 4, 7, 12, 64), (0, 1, 2)
+RIVALS = "one start", "em", "restarts", "genetic"
 
 one_start = partial(restarted, starts=1)
 TRAINERS["one start"] = f"{__name__}:one_start"
 
 
 @cache
+@kept
 def clips(name: str, lips: str, finder: str) -> list[tuple[Take, Clip]]:
     """A list's takes, decoded and measured once for all the experiments."""
-    takes, config = read_takes(DATA / f"grid/commands-{name}.csv"), FrontEndConfig(lips=lips, finder=finder)
+    takes, config = read_takes(GRID / f"commands-{name}.csv"), FrontEndConfig(lips=lips, finder=finder)
     found = []
     for take, clip in read_clips(takes, config, STREAMS, open_board("cpu"), lambda _, clip: clip):
         if isinstance(clip, LipvoxError):
@@ -65,8 +66,9 @@ def clips(name: str, lips: str, finder: str) -> list[tuple[Take, Clip]]:
 def heard(
     name: str, config: FrontEndConfig, noise: str | None = None, snr: float = 0
 ) -> list[tuple[Take, Clip]]:
+    source = noise and Noise(NOISES[noise])
     return [
-        (take, replace(clip, samples=NOISES[noise].added(clip.samples, snr)) if noise else clip)
+        (take, replace(clip, samples=source.added(clip.samples, snr)) if source else clip)
         for take, clip in clips(name, config.lips, config.finder)
     ]
 
@@ -104,79 +106,76 @@ def percent(truths: Iterable[bool]) -> float:
     return 100 * fmean(truths)
 
 
-def header(*names: object) -> None:
-    print()
-    row(*names)
-    print("|---" * len(names) + "|")
+def decimals(values: Iterable[float]) -> list[str]:
+    return [f"{value:.1f}" for value in values]
 
 
-def row(*cells: object) -> None:
-    print(
-        "|",
-        " | ".join(f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in cells),
-        "|",
-        flush=True,
-    )
+def by_default(streams: str, noise: str | None = None, snr: float | None = None) -> float:
+    return 100 * evaluated(COMMANDS, COMMANDS_TEST, streams, noise, snr).accuracy
 
 
-def sizes() -> None:
-    """Kubanek et al., table 1, whose FAR is the share of takes that are given a wrong word."""
-    header("States", "Codebook", "FAR", "FRR", "Recognised", "Right before rejection")
-    figures = []
-    for states, codebook in product(STATES, CODEBOOKS):
-        trials = tested(trained(Options(preset="kubanek", states=states, codebook=codebook))).trials
-        wrong = percent(trial.result.accepted and not trial.is_right for trial in trials)
-        rejected = percent(not trial.result.accepted for trial in trials)
-        figures.append((wrong, rejected, 100 - wrong - rejected, percent(trial.is_right for trial in trials)))
-        row(states, codebook, *figures[-1])
-    draw_sizes(STATES, CODEBOOKS, np.reshape(figures, (len(STATES), len(CODEBOOKS), -1)))
-
-
-def noise() -> None:
+def noise() -> Iterator[Row]:
     """Kubanek et al., table 2."""
+    yield "System", "Noise", "clean", *(f"{snr} dB" for snr in SNRS)
     symbol, shape = (trained(Options(preset="kubanek", lips=lips)) for lips in ("symbol", "shape"))
     systems = {
-        "kubanek, sound": (symbol, (AUDIO,)),
-        "kubanek, sound and lips": (symbol, STREAMS),
-        "kubanek with shape, sound and lips": (shape, STREAMS),
-        "default, sound": (trained(Options()), (AUDIO,)),
-        "default, sound and lips": (trained(Options()), STREAMS),
+        "kubanek, sound": partial(accuracy, symbol, (AUDIO,)),
+        "kubanek, sound and lips": partial(accuracy, symbol, STREAMS),
+        "kubanek with shape, sound and lips": partial(accuracy, shape, STREAMS),
+        "default, sound": partial(by_default, "audio"),
+        "default, sound and lips": partial(by_default, "both"),
     }
     curves: dict[str, dict[str, Sequence[float]]] = {name: dict(PRINTED) for name in NOISES}
-    header("System", "Noise", "clean", *(f"{snr} dB" for snr in SNRS))
     for system, printed in PRINTED.items():
-        row(system, "not stated", "", *printed)
-    for system, (model, streams) in systems.items():
-        clean = accuracy(model, streams)
+        yield system, "not stated", "", *decimals(printed)
+    for system, measure in systems.items():
+        clean = measure()
         for name in NOISES:
-            curves[name][system] = [accuracy(model, streams, name, snr) for snr in SNRS]
-            row(system, name, clean, *curves[name][system])
+            curves[name][system] = [measure(name, snr) for snr in SNRS]
+            yield system, name, *decimals([clean, *curves[name][system]])
     draw_noise(SNRS, curves)
-    header("Preset", "Lips", "From lips alone")
-    for options in [
-        *(Options(preset="kubanek", lips=lips) for lips in ("symbol", "shape")),
-        Options(lips="shape"),
-        Options(),
-    ]:
-        model = trained(options)
-        row(options.preset, model.front_end.config.lips, accuracy(model, (VIDEO,)))
 
 
-def seeds() -> None:
+def lips() -> Iterator[Row]:
+    yield "Preset", "Lips", "From lips alone"
+    for options in (
+        Options(preset="kubanek", lips="symbol"),
+        Options(preset="kubanek", lips="shape"),
+        Options(lips="shape", pretrained=False),  # the verifier has no part in reading lips
+    ):
+        yield options.preset, options.lips, f"{accuracy(trained(options), (VIDEO,)):.1f}"
+    yield "default", preset("default").config.lips, f"{by_default('video'):.1f}"
+
+
+def seeds() -> Iterator[Row]:
     """How much the codebook's random start moves the lip symbol's small gain."""
-    header("Seed", "clean", *(f"gain from lips, {name} 0 dB" for name in NOISES))
+    yield "Seed", "clean", *(f"gain from lips, {name} 0 dB" for name in NOISES)
     for seed in range(5):
         model = trained(Options(preset="kubanek", seed=seed))
         gains = (accuracy(model, STREAMS, name) - accuracy(model, (AUDIO,), name) for name in NOISES)
-        row(seed, accuracy(model), *gains)
+        yield str(seed), *decimals([accuracy(model), *gains])
 
 
-def reference() -> None:
+def sizes() -> Iterator[Row]:
+    """Kubanek et al., table 1, whose FAR is the share of takes that are given a wrong word."""
+    yield "Recognised, paper / here", *map(str, CODEBOOKS)
+    figures = np.zeros((len(STATES), len(CODEBOOKS), 4))
+    for states, printed, row in zip(STATES, PRINTED_SIZES, figures, strict=True):
+        for codebook, cell in zip(CODEBOOKS, row, strict=True):
+            trials = tested(trained(Options(preset="kubanek", states=states, codebook=codebook))).trials
+            wrong = percent(trial.result.accepted and not trial.is_right for trial in trials)
+            rejected = percent(not trial.result.accepted for trial in trials)
+            cell[:] = wrong, rejected, 100 - wrong - rejected, percent(trial.is_right for trial in trials)
+        yield f"{states} states", *map("{} / {:.1f}".format, printed, row[:, 2])
+    draw_sizes(STATES, CODEBOOKS, figures)
+
+
+def reference() -> Iterator[Row]:
     """What the codebooks lose, and what the rounding does."""
     conditions = [(STREAMS, None), *((STREAMS, name) for name in NOISES), ((VIDEO,), None)]
-    header("Lips", "Form", "clean", *(f"{name} 0 dB" for name in NOISES), "lips alone")
-    for lips in "symbol", "shape":
-        model = trained(Options(preset="kubanek", lips=lips))
+    yield "Lips", "Form", "clean", *(f"{name} 0 dB" for name in NOISES), "lips alone"
+    for feature in "symbol", "shape":
+        model = trained(Options(preset="kubanek", lips=feature))
         config = model.front_end.config
         for form, components in ("mixtures, floating point", 2), ("tables, floating point", None):
             floating, shares = Reference.learn(model, examples("train", config), components), []
@@ -184,48 +183,45 @@ def reference() -> None:
                 takes = examples("test", config, name)
                 labels = zip(floating.labels(takes, streams), takes, strict=True)
                 shares.append(percent(label == example.take.label for label, example in labels))
-            row(lips, form, *shares)
-        row(lips, "tables, integers", *(accuracy(model, *condition) for condition in conditions))
+            yield feature, form, *decimals(shares)
+        yield feature, "tables, integers", *decimals(accuracy(model, *condition) for condition in conditions)
 
 
-def genetic() -> None:
-    """Makhlouf et al., table 1 and figure 8. Each cell is the mean over the seeds, and half their range."""
-    likelihoods = []
+@kept
+def makhlouf(codebook: int, trainer: str, seed: int) -> tuple[float, float]:
+    """Its accuracy, and the log-likelihood of a training take."""
+    learners = []
 
     def learner(dataset: TrainingSet) -> Learner:
-        made = TableLearner(dataset)
-        likelihoods.append(-made.trained.occupancy.costs.mean())
-        return made
+        learners.append(TableLearner(dataset))
+        return learners[-1]
 
-    trainers, shape = ("one start", "em", "restarts", "genetic"), (len(LIP_CODEBOOKS), -1, len(SEEDS))
-    accuracies = [
-        accuracy(trained(Options(preset="makhlouf", codebook=codebook, trainer=trainer, seed=seed), learner))
-        for codebook, trainer, seed in product(LIP_CODEBOOKS, trainers, SEEDS)
-    ]
-    figures = {
-        "accuracy, %": np.reshape(accuracies, shape),
-        "log-likelihood of a training take": np.reshape(likelihoods, shape),
-    }
-    for name, values in figures.items():
-        header(f"Codebook: {name}", *trainers)
-        for codebook, runs in zip(LIP_CODEBOOKS, values, strict=True):
-            row(codebook, *(f"{run.mean():.1f} ± {np.ptp(run) / 2:.1f}" for run in runs))
-    draw_genetic(LIP_CODEBOOKS, trainers, figures)
+    options = Options(preset="makhlouf", codebook=codebook, trainer=trainer, seed=seed)
+    model = trained.__wrapped__(options, learner)  # the cache would hold on to each training set
+    return accuracy(model), -learners[-1].trained.occupancy.costs.mean()
 
 
-def main() -> None:
-    experiments = {
-        experiment.__name__: experiment for experiment in (sizes, noise, seeds, reference, genetic)
-    }
-    if unknown := set(sys.argv[1:]) - set(experiments):
-        sys.exit(f"there is no experiment {unknown.pop()!r}; choose from {', '.join(experiments)}")
-    logging.disable(logging.WARNING)  # weak models find many words alike
-    cv2.setNumThreads(1)
-    threadpool_limits(1)
-    for name in sys.argv[1:] or experiments:
-        experiments[name]()
-        print(f"{name}: done after {time.process_time():.0f} s of CPU", file=sys.stderr)
+def by_trainer(figure: int) -> Iterator[Row]:
+    """Makhlouf et al., table 1 and figure 8. Each cell is the mean over the seeds, and half their range."""
+    names = "accuracy, %", "log-likelihood of a training take"
+    yield f"Codebook: {names[figure]}", *RIVALS
+    runs = [makhlouf(*choice) for choice in product(LIP_CODEBOOKS, RIVALS, SEEDS)]
+    figures = np.transpose(runs).reshape(len(names), len(LIP_CODEBOOKS), len(RIVALS), len(SEEDS))
+    for codebook, row in zip(LIP_CODEBOOKS, figures[figure], strict=True):
+        yield str(codebook), *(f"{cell.mean():.1f} ± {np.ptp(cell) / 2:.1f}" for cell in row)
+    draw_genetic(LIP_CODEBOOKS, RIVALS, dict(zip(names, figures, strict=True)))
+
+
+def genetic() -> Iterator[Row]:
+    return by_trainer(0)
+
+
+def likelihood() -> Iterator[Row]:
+    return by_trainer(1)
 
 
 if __name__ == "__main__":
-    main()
+    logging.disable(logging.WARNING)  # weak models find many words alike
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
+    write_tables("papers", noise, lips, seeds, sizes, reference, genetic, likelihood)

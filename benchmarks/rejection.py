@@ -1,23 +1,29 @@
 """What is accepted and what is ignored at the default sensitivity: in single takes, and in long streams.
 
-LIPVOX_DATA=FOLDER python benchmarks/rejection.py [takes] [streams] [false_commands] [boards]
+LIPVOX_DATA=FOLDER python benchmarks/rejection.py [takes] [joined] [false_commands] [boards]
+
+Each part writes its table in docs/results.md.
 """
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 import lipvox
-from corpora import ARABIC, DATA, FSDD, GRID, RESTAURANT, SPEAKERS, Row, print_tables, share, trained
+from corpora import ARABIC, FSDD, SPEAKERS, Row, share
+from doc_tables import write_tables
 from lipvox.apps.evaluate.figures import Trial
 from lipvox.apps.evaluate.joined import QUIET_DB, Piece, Stream
 from lipvox.apps.evaluate.noise import Noise
 from lipvox.apps.evaluate.streams import Event, ListeningEvaluation, candidates_in
-from lipvox.apps.listen.wake import WakeGate
-from lipvox.media.chunks import SAMPLE_RATE, Chunk, Samples, Sound
-from lipvox.media.files import read_sound
+from lipvox.media.chunks import SAMPLE_RATE, Chunk, Samples
+from lipvox.media.writer import write_media
+from runs import COMMANDS, COMMANDS_TEST, NOISES, Recipe, evaluated, model_of, takes_in
 
 WAKE_WORD = "enable"
 
@@ -29,59 +35,45 @@ def _rates(trials: Sequence[Trial]) -> Row:
 
 
 def takes() -> Iterator[Row]:
-    yield "Percent", "`hit_rate`", "`far`"
-    runs = [
-        lipvox.evaluate(trained(speaker / "train-half.csv"), speaker / "test.csv")[0] for speaker in SPEAKERS
-    ]
+    yield "Percent", "Taught, right and accepted", "Untaught, accepted"
+    runs = [evaluated(Recipe(speaker / "train-half.csv"), speaker / "test.csv") for speaker in SPEAKERS]
     yield "Arabic, half of the words taught", *_rates([trial for run in runs for trial in run.trials])
-    whole = trained(GRID / "commands-train.csv")
-    taught = [
-        take
-        for take in lipvox.read_takes(GRID / "commands-train.csv")
-        if take.label not in whole.labels[2::3]
-    ]
-    for name, model in ("all", whole), ("two thirds", lipvox.train(taught)):
-        clean, noisy = lipvox.evaluate(model, GRID / "commands-test.csv", noise=RESTAURANT, snrs=[None, 0])
-        yield f"GRID, {name} of the commands taught, clean", *_rates(clean.trials)
-        yield f"GRID, {name} of the commands taught, restaurant 0 dB", *_rates(noisy.trials)
+    most = Recipe(COMMANDS.recordings, without=tuple(model_of(COMMANDS).labels[2::3]))
+    for name, recipe in ("all", COMMANDS), ("two thirds", most):
+        for place, level in ("clean", ()), ("restaurant noise at 0 dB", ("restaurant", 0)):
+            run = evaluated(recipe, COMMANDS_TEST, "both", *level)
+            yield f"GRID, {name} of the commands taught, {place}", *_rates(run.trials)
 
 
-def _pieces(recordings: object) -> Iterator[Piece]:
-    chosen = lipvox.read_takes(recordings)
+def _pieces(recordings: Path) -> Iterator[Piece]:
+    chosen = takes_in(recordings)
     return (Piece.of(chosen[take]) for take in np.random.default_rng(0).permutation(len(chosen)))
 
 
-def listened(model: lipvox.Model, chunks: Iterable[Chunk], board: str = "cpu") -> list[Event]:
+def _listened(model: lipvox.Model, chunks: Iterable[Chunk], board: str = "cpu") -> list[Event]:
     with lipvox.open_board(board) as opened:
-        return [
-            event
-            for event in candidates_in(lipvox.Session(model, opened), chunks)[0]
-            if event.candidate.accepted
-        ]
+        events, _ = candidates_in(lipvox.Session(model, opened), chunks)
+    return [event for event in events if event.candidate.accepted]
 
 
-def _heard(runs: Iterable[tuple[lipvox.Model, Stream]]) -> Row:
+def _heard(runs: Iterable[tuple[Recipe, Stream]]) -> Row:
+    """`evaluate_listening` feeds larger blocks than a microphone does, which would add to the delay."""
     run, events = ListeningEvaluation(), 0
-    for model, stream in runs:
-        heard = listened(model, stream.chunks())
-        run.count_in(model, stream.spoken, heard, stream.seconds)
+    for recipe, stream in runs:
+        heard = _listened(model_of(recipe), stream.chunks())
+        run.count_in(model_of(recipe), stream.spoken, heard, stream.seconds)
         events += len(heard)
     return share(sum(run.known), len(run.known)), str(events - sum(run.known)), f"{1000 * run.delay:.0f}"
 
 
-def streams() -> Iterator[Row]:
-    yield "Stream", "Heard once and correctly, percent", "Other events", "Median delay, ms"
-    yield (
-        "Arabic, quiet",
-        *_heard((trained(s / "train.csv"), Stream(_pieces(s / "test.csv"))) for s in SPEAKERS),
-    )
-    model = trained(GRID / "commands-train.csv")
-    for name, snr, noise in (
-        ("quiet", QUIET_DB, Noise()),
-        ("restaurant 0 dB", 0, Noise(RESTAURANT)),
-        ("white 0 dB", 0, Noise()),
-    ):
-        yield f"GRID, {name}", *_heard([(model, Stream(_pieces(GRID / "commands-test.csv"), snr, noise))])
+def joined() -> Iterator[Row]:
+    yield "Stream", "Heard once and correctly, percent", "Wrong or extra commands", "Median delay, ms"
+    arabic = ((Recipe(speaker / "train.csv"), Stream(_pieces(speaker / "test.csv"))) for speaker in SPEAKERS)
+    yield "Arabic, quiet", *_heard(arabic)
+    yield "GRID, quiet", *_heard([(COMMANDS, Stream(_pieces(COMMANDS_TEST), QUIET_DB))])
+    for name, noise in NOISES.items():
+        stream = Stream(_pieces(COMMANDS_TEST), 0, Noise(noise))
+        yield f"GRID, {name} noise at 0 dB", *_heard([(COMMANDS, stream)])
 
 
 def _knocks() -> Samples:
@@ -98,44 +90,47 @@ def _knocks() -> Samples:
 
 
 def false_commands() -> Iterator[Row]:
-    yield "Input", "Minutes", "Commands", "An hour", "With a wake word"
-    arabic = [trained(speaker / "train.csv") for speaker in SPEAKERS]
-    sounds = {path.stem: read_sound(path) for path in sorted(DATA.glob("noise/*.flac"))}
-    sounds |= {"knocks": _knocks(), "silence": np.zeros(60 * SAMPLE_RATE, np.float32)}
-    talk = Stream([*_pieces(FSDD / "test.csv"), *islice(_pieces(FSDD / "train.csv"), 900)], pauses=(0.1, 0.6))
-    sounds["unrelated speech (FSDD)"] = np.concatenate([chunk.samples for chunk in talk.chunks()])
+    yield "Input", "Minutes", "False commands", "Per hour", "False commands with a wake word"
+    models = [model_of(Recipe(speaker / "train.csv")) for speaker in SPEAKERS]
+    digits = Stream(
+        [*_pieces(FSDD / "test.csv"), *islice(_pieces(FSDD / "train.csv"), 900)], pauses=(0.1, 0.6)
+    )
+    sounds = {
+        "Generated knocks": _knocks(),
+        "English digits, one by one (FSDD)": np.concatenate([chunk.samples for chunk in digits.chunks()]),
+    }
     for name, sound in sounds.items():
-        models = arabic + [trained(GRID / "commands-train.csv")] * ("FSDD" not in name)
-        seconds = [
-            Sound(first / SAMPLE_RATE, sound[first : first + SAMPLE_RATE])
-            for first in range(0, len(sound), SAMPLE_RATE)
-        ]
-        commands = woken = 0
-        for model in models:
-            gate, events = WakeGate(WAKE_WORD, 3.0, model.indices, ()), listened(model, seconds)
+        with TemporaryDirectory() as folder:
+            write_media(path := Path(folder, "sound.wav"), sound)
             commands, woken = (
-                commands + len(events),
-                woken + sum(bool(gate.admit(event.heard)) for event in events),
+                sum(
+                    1
+                    for model in models
+                    for _ in lipvox.listen(model, path, lipvox.ListenSettings(wake=wake))
+                )
+                for wake in (None, WAKE_WORD)
             )
         minutes = len(models) * len(sound) / SAMPLE_RATE / 60
         yield name, f"{minutes:.0f}", str(commands), f"{commands * 60 / minutes:.1f}", str(woken)
 
 
 def boards() -> Iterator[Row]:
-    yield "200 words on `sim`", "Events from 40 takes", "Equal to `cpu`'s", "Seconds of input a second"
-    model = trained(ARABIC / "train.csv", per_speaker=True)
+    yield "Model", "Commands from 40 takes on `sim`", "The same as on `cpu`", "Seconds of input per second"
+    model = model_of(Recipe(ARABIC / "train.csv", lipvox.Options(per_speaker=True)))
     stream = Stream(islice(_pieces(ARABIC / "test.csv"), 40))
     chunks = list(stream.chunks())
-    on_cpu, _ = listened(model, chunks), listened(model, [], "sim")
+    on_cpu, _ = _listened(model, chunks), _listened(model, [], "sim")  # which compiles it
     start = time.perf_counter()
-    on_sim = listened(model, chunks, "sim")
+    on_sim = _listened(model, chunks, "sim")
+    pace = stream.seconds / (time.perf_counter() - start)
     yield (
-        "Arabic, five speakers",
+        "Arabic, five speakers in one model",
         str(len(on_sim)),
-        str(on_sim == on_cpu),
-        f"{stream.seconds / (time.perf_counter() - start):.1f}",
+        "yes" if on_sim == on_cpu else "no",
+        f"{pace:.1f}",
     )
 
 
 if __name__ == "__main__":
-    print_tables(takes, streams, false_commands, boards)
+    threadpool_limits(1)
+    write_tables("results", takes, joined, false_commands, boards)
