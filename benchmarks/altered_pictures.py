@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from lipvox.media.chunks import Picture, Pixels
+from lipvox.vision.pose import Face
 
 FACE_X, FACE_Y, FACE_WIDTH = 160, 170, 140  #: where he sits, in pixels
 
@@ -82,3 +83,18 @@ def with_glasses(bgr: Pixels, eyes: complex, axis: complex) -> Pixels:
         points = np.rint([[point.real, point.imag] for point in corners]).astype(np.int32)
         cv2.polylines(drawn, [points], False, (20, 20, 20), max(round(0.035 * size), 1), cv2.LINE_AA)
     return drawn
+
+
+def covered(grey: Pixels, head: Face, cover: str) -> Pixels:
+    rows, columns = np.indices(grey.shape)
+    place = (columns + 1j * rows - head.centre) / head.axis
+    x, y = place.real, place.imag
+    skin = np.median(grey[(abs(x) < 0.25) & (abs(y) < 0.04)])
+    hand = (x / 0.38) ** 2 + ((y - 0.36) / 0.2) ** 2 < 1
+    where, shade = {
+        "palm": (hand, skin),
+        "fingers": (hand, skin * (0.6 + 0.45 * abs(np.sin(y * np.pi / 0.11)) ** 0.4)),
+        "mask": ((abs(x) < 0.38) & (y > 0.08) & (y < 0.6), 215 - 25 * (y / 0.08 % 1)),
+        "black bar": ((abs(x) < 0.24) & (abs(y - 0.32) < 0.13), 0),
+    }[cover]
+    return np.where(where, shade, grey).clip(0, 255).astype(np.uint8)

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 import pytest
 
+from altered_pictures import covered
 from lipvox.media.chunks import Picture
 from lipvox.media.files import read_media
 from lipvox.talker.phones import PHONES, SILENCE
@@ -67,21 +68,6 @@ def middle(box):
 def lit(grey, gain, seed=0):
     noise = np.random.default_rng(seed).normal(0, 2, grey.shape)
     return (grey * gain + noise).clip(0, 255).astype(np.uint8)
-
-
-def covered(grey, head, cover):
-    rows, columns = np.indices(grey.shape)
-    place = (columns + 1j * rows - head.centre) / head.axis
-    x, y = place.real, place.imag
-    skin = np.median(grey[(abs(x) < 0.25) & (abs(y) < 0.04)])
-    hand = (x / 0.38) ** 2 + ((y - 0.36) / 0.2) ** 2 < 1
-    where, shade = {
-        "palm": (hand, skin),
-        "fingers": (hand, skin * (0.6 + 0.45 * abs(np.sin(y * np.pi / 0.11)) ** 0.4)),
-        "mask": ((abs(x) < 0.38) & (y > 0.08) & (y < 0.6), 215 - 25 * (y / 0.08 % 1)),
-        "black bar": ((abs(x) < 0.24) & (abs(y - 0.32) < 0.13), 0),
-    }[cover]
-    return np.where(where, shade, grey).clip(0, 255).astype(np.uint8)
 
 
 @pytest.mark.parametrize("voice", VOICES)

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import lipvox
-from altered_pictures import picture, with_glasses
+from altered_pictures import covered, picture, with_glasses
 from lipvox import pretrained
 from lipvox.media.files import read_media
 from lipvox.talker.takes import say, write_takes
@@ -20,7 +20,8 @@ from lipvox.vision.faces import FaceTracker
 from lipvox.vision.hints import Hints, hint
 from lipvox.vision.mesh_tracker import MeshTracker
 from lipvox.vision.pose import Face
-from test_face_tracking import GRID_CLIPS, HEAD, covered, follow, likeness, lit, middle, scene, two_faces
+from lipvox.vision.tracker import MouthTracker
+from test_face_tracking import GRID_CLIPS, HEAD, follow, likeness, lit, middle, scene, two_faces
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -96,8 +97,9 @@ def test_a_real_mouth_is_found_under_glasses_but_not_under_a_cover(data, name):
     bare = filmed(data / "grid" / f"{name}.mp4")[30]
     head = FaceTracker().find(bare)
     spectacled = picture(0, with_glasses(bare.bgr(), head.centre - 0.115j * head.axis, head.axis))
-    shift = middle(MeshTracker().find(spectacled).box) - middle(MeshTracker().find(bare).box)
-    assert abs(shift) < 0.05 * head.size
+    for finder, tolerance in (MeshTracker, 0.05), (MouthTracker, 0.08):
+        shift = middle(finder().find(spectacled).box) - middle(finder().find(bare).box)
+        assert abs(shift) < tolerance * head.size
     for cover in "palm", "mask", "black bar":
         seen = meshed([bare.grey, *[covered(bare.grey, head, cover)] * 2, *[bare.grey] * 2], fps=5)
         assert seen[0] and seen[1:3] == [None, None] and seen[-1], cover

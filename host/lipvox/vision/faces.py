@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import cv2
+import numpy as np
 
 from lipvox.media.chunks import Picture, Pixels
 from lipvox.vision.cascade import search_around, search_picture
@@ -35,6 +36,8 @@ LEAST_PATIENCE, PATIENCE = 0.15, 1.0  #: seconds for which a hidden face keeps i
 REVIEW_EVERY = 1.0  #: seconds
 UNCONFIRMED = 4.0  #: seconds after which what the cascade no longer takes for a face is dropped
 TAKEOVER = 1.5  #: how many times wider another face must be
+#: The frame of glasses is thinner than this share of the face, and darker than this share of the skin.
+FRAME_WIDTH, FRAME_SHADE = 0.065, 0.35
 
 
 class FaceTracker:
@@ -52,6 +55,8 @@ class FaceTracker:
         self._last: SketchFit | None = None
         self._now = self._found = self._seen = self._confirmed = self._reviewed = -math.inf
         self._searched = [-math.inf] * len(SEARCHES)
+        self._unframed = [-math.inf] * len(SEARCHES)  # when each search was last made without frames
+        self._wears_glasses = False
 
     def find(self, picture: Picture) -> Face | None:
         """The face in the stream's next picture, or None when it cannot be seen."""
@@ -70,13 +75,14 @@ class FaceTracker:
         return fit.face
 
     def _follow(self, grey: Pixels, last: SketchFit) -> SketchFit | None:
+        shown, grey = grey, _without_frames(grey, last.face.size) if self._wears_glasses else grey
         fits = _fit_faces(grey, [last.face])
         steady = bool(fits) and _is_steady(fits[0], last)
         if steady:
             if self._now - self._reviewed < REVIEW_EVERY:
                 return fits[0]
             self._reviewed = self._now
-            if nearer := self._search(grey, TAKEOVER * last.face.size):
+            if nearer := self._search(shown, TAKEOVER * last.face.size):
                 return nearer
         # The cascade catches a face that jumped, and a sketch that slipped on to the wrong features.
         if found := _fit_faces(grey, search_around(grey, last.face, 0.25 if steady else 0.6)):
@@ -88,7 +94,7 @@ class FaceTracker:
         darkest, brightest, _, _ = cv2.minMaxLoc(grey[::8, ::8])
         if brightest - darkest < 8 * LEAST_CONTRAST:
             return None
-        side, found = min(grey.shape), None
+        side, found, bare = min(grey.shape), None, list[SketchFit]()
         for index, (least, most, roll, every) in enumerate(SEARCHES):
             smallest = max(least * side, SMALLEST_FACE, 0.8 * wider_than)
             if smallest > most * side or self._now - self._searched[index] < every:
@@ -96,6 +102,11 @@ class FaceTracker:
             self._searched[index] = self._now
             fits = _fit_faces(grey, search_picture(grey, smallest, most * side, roll))
             fits = [fit for fit in fits if fit.face.size > wider_than]
+            is_due = fits or self._now - self._unframed[index] >= REVIEW_EVERY
+            if is_due and not wider_than and all(fit.likeness <= SURE_LIKENESS for fit in fits):
+                self._unframed[index], unframed = self._now, _without_frames(grey, 1.3 * smallest)
+                bare += _fit_faces(unframed, search_picture(unframed, smallest, most * side, roll))
+                fits += bare
             if sure := [fit for fit in fits if fit.likeness > SURE_LIKENESS]:
                 found = max(sure, key=lambda fit: fit.face.size)
                 break
@@ -103,7 +114,18 @@ class FaceTracker:
                 found = max([*fits, *filter(None, [found])], key=lambda fit: fit.likeness, default=None)
         if found:
             self._found = self._confirmed = self._reviewed = self._now
+            self._wears_glasses = found in bare
         return found
+
+
+def _without_frames(grey: Pixels, face_width: float) -> Pixels:
+    """Thick dark glasses hide a face from the cascade and mislead the sketch, so they are painted over."""
+    width = round(FRAME_WIDTH * face_width) | 1
+    skin = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((width, width), np.uint8))
+    frames = cv2.dilate(
+        cv2.compare(grey, cv2.convertScaleAbs(skin, alpha=FRAME_SHADE), cv2.CMP_LT), np.ones((3, 3))
+    )
+    return np.where(frames, cv2.convertScaleAbs(skin, alpha=0.8), grey)
 
 
 def _fit_faces(grey: Pixels, guesses: list[Face]) -> list[SketchFit]:
