@@ -33,6 +33,13 @@ def test_grid_commands_by_sound_and_lips(commands, data):
         assert both.accuracy >= max(alone.accuracy, by_lips.accuracy) - 0.01
 
 
+def test_near_misses_are_refused_in_noise(commands, data):
+    untaught = set(commands.labels[2::3])
+    takes = [take for take in lipvox.read_takes(data / "grid/commands-test.csv") if take.label in untaught]
+    [run] = lipvox.evaluate(commands.without(untaught), takes, noise=data / "noise/restaurant.flac", snrs=[0])
+    assert run.far <= 0.1
+
+
 def test_the_gateware_gives_the_cpus_index_and_cost_on_real_takes(commands, data):
     takes = lipvox.read_takes(data / "grid/commands-test.csv")[::10]
     cpu, sim = (lipvox.evaluate(commands, takes, board=board)[0] for board in ("cpu", "sim"))
@@ -79,4 +86,4 @@ def test_lips_still_command_where_noise_drowns_the_voice(commands, spoken_comman
         lipvox.ListeningEvaluation(),
     )
     run.count_in(commands, stream.spoken, [event for event in events if event.candidate.accepted], seconds)
-    assert run.hit_rate >= 0.85
+    assert run.hit_rate >= 0.9

@@ -11,7 +11,7 @@ from lipvox.frontend.encoder import Encoded, Streams
 from lipvox.media.chunks import Samples
 from lipvox.model.model import Model
 from lipvox.model.parts import Word
-from lipvox_hw.contract.network import Integers
+from lipvox_hw.contract.network import Bytes, Integers
 from lipvox_hw.contract.numbers import FULL_WEIGHT
 from lipvox_sim.emissions import emission_costs
 
@@ -48,6 +48,7 @@ class Rating(NamedTuple):
     is_learnt: bool = False
     knows_voice: bool = True
     gains: np.ndarray | None = None  #: of every word, by the verifier
+    joint: float | None = None  #: the joint network's log odds, before the model's own shift
 
 
 class Aligner:
@@ -62,7 +63,9 @@ class Aligner:
         self.firsts = self.sizes.cumsum() - self.sizes
         #: [step, word]: the background, the word's states, and the background again to the longest's length.
         steps = np.arange(-1, self.sizes.max() + 1)[:, None]
-        self.chains = np.where((steps >= 0) & (steps < self.sizes), self.firsts + steps, len(states))
+        inside = (steps >= 0) & (steps < self.sizes)
+        self.chains = np.where(inside, self.firsts + steps, len(states))
+        self.reversed = np.where(inside, self.firsts + self.sizes - 1 - steps, len(states))
 
 
 class Window:
@@ -80,7 +83,10 @@ class Window:
         self.least, self.background = self.costs.min(axis=1), self.costs[:, -1]
 
     def by_sound(self) -> "Window":
-        weight = np.full_like(self.frames.weight, FULL_WEIGHT)
+        return self.weighed(np.full_like(self.frames.weight, FULL_WEIGHT))
+
+    def weighed(self, weight: Bytes) -> "Window":
+        """With another weight for each frame's sound."""
         if np.array_equal(weight, self.frames.weight):
             return self
         return Window(self.aligner, self.frames._replace(weight=weight), self.earlier, self.free)
@@ -108,13 +114,35 @@ class Window:
         return self._gains[start, end]
 
     def _gains_in(self, near: slice) -> np.ndarray:
+        aligner = self.aligner
+        entering = _entering(self._savings(near)[aligner.chains])
+        return -entering[aligner.sizes + 1, np.arange(len(aligner.sizes))].min(axis=1)
+
+    def spliced_gain(self, label: str, cuts: Sequence[float]) -> float:
+        """The most that this word's start saves with another word's end, or its end with another's start.
+
+        Both words are cut at the same share of their states, which is one of `cuts`.
+        """
+        aligner, savings = self.aligner, self._savings(slice(None))
+        words, own = np.arange(len(aligner.sizes)), aligner.labels == label
+        forward, backward = savings[aligner.chains], (savings[:, -1:] - savings[:, ::-1])[aligner.reversed]
+        before = np.rint(np.outer(cuts, aligner.sizes)).astype(int)
+        # [cuts, words, frames]: what a word's states before the cut cost up to a frame, and the rest from it.
+        starts = (_entering(forward) + forward)[before + 1, words]
+        ends = (_entering(backward) + backward)[aligner.sizes - before + 1, words, ::-1]
+        spliced = (
+            starts[:, first].min(axis=1, initial=np.inf) + ends[:, ~first].min(axis=1, initial=np.inf)
+            for first in (own, ~own)
+        )
+        return -min(float(costs.min()) for costs in spliced)
+
+    def _savings(self, near: slice) -> np.ndarray:
+        """[states, frames + 3]: running sums of each state's cost above that outside any word."""
         # A free frame at each end lets a word reach the edge.
         savings = np.zeros((self.costs.shape[1], len(self.rest[near]) + 3))
         np.cumsum((self.costs[near] - self.rest[near, None]).T, axis=1, out=savings[:, 2:-1])
         savings[:, -1], savings[-1] = savings[:, -2], 0
-        aligner = self.aligner
-        entering = _entering(savings[aligner.chains])
-        return -entering[aligner.sizes + 1, np.arange(len(aligner.sizes))].min(axis=1)
+        return savings
 
 
 def state_starts(costs: np.ndarray) -> NDArray[np.intp]:

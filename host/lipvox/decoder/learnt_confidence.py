@@ -7,7 +7,7 @@ import numpy as np
 
 from lipvox.decoder.alignment import Aligned, Aligner, Rating, Window
 from lipvox.decoder.confidence_features import Loudness, confidence_features, prominence
-from lipvox.decoder.linear_confidence import linear_rating
+from lipvox.decoder.joint_confidence import rating_with_lips
 from lipvox.decoder.verifier import Matches, Verifier
 from lipvox.frontend.encoder import AUDIO, VIDEO
 from lipvox.model.learnt_rule import LearntRule
@@ -34,13 +34,12 @@ class LearntConfidence:
         streams, snr = spoken.streams, float(spoken.snr.max())
         if VIDEO not in streams or not self._rule.lips:
             return self._by_sound(window, path, snr, wary)._replace(streams=streams)
-        by_lips, is_clear = (
-            linear_rating(self._rule.lips, window, path, wary=wary),
-            snr >= self._rule.clear_db,
-        )
+        by_lips, is_clear = rating_with_lips(self._rule, window, path, wary=wary), snr >= self._rule.clear_db
         if AUDIO not in streams or (by_lips.odds >= 0 and not is_clear):
             return by_lips
-        by_sound = self._by_sound(window, path, snr, wary)._replace(misfit=by_lips.misfit)
+        by_sound = self._by_sound(window, path, snr, wary)._replace(
+            misfit=by_lips.misfit, joint=by_lips.joint
+        )
         return by_sound._replace(streams=streams) if is_clear else by_sound if by_sound.odds >= 0 else by_lips
 
     def _by_sound(self, watched: Window, path: Sequence[Aligned], snr: float, wary: bool) -> Rating:

@@ -119,10 +119,14 @@ class Recogniser:
     ) -> _Try:
         """The first view that gives a command, the sound alone being last. Failing that, the nearest miss."""
         hears_alone = self.model.decoder.doubts_lips and frames.seen.any() and frames.weight.any()
-        misses = []
+        lead, misses = self.model.decoder.view_lead, list[_Try]()
         for view in chain([frames], others, [frames.unwatched()] if hears_alone else []):
             path = self.best_path(view)
             decision = self.decider(Proposal(path.spans, view, first), wary=wary)
+            # Each view is one more chance for a near miss, so other lips must fit better than the first did.
+            first_try = misses[0].decision if misses and VIDEO in view.streams else None
+            if decision and first_try and decision.lips_lead <= lead * first_try.lips_lead:
+                decision = None
             if decision and decision.candidate.accepted:
                 return _Try(view, path, decision)
             misses.append(_Try(view, path, decision))

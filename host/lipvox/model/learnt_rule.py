@@ -61,3 +61,5 @@ class LearntRule:
     unverified_odds: float = 8.0  #: taken off for a candidate that the gate keeps from the verifier
     scale: float = 1.5  #: log odds for each unit of the confidence's own
     clear_db: float = 22.0  #: from this SNR up, the sound decides alone
+    joint: Perceptron | None = None  #: below it, with `lips`: that a word was heard and seen
+    joint_odds: float = 0.0  #: added to that, by how this face's takes fared in cross-validation

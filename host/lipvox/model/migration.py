@@ -8,7 +8,7 @@ _DECODER = {
     **{"longest_command": 2000, "surroundings": 20, "chance_gain": 25, "tie_margin": 0.03},
     "scorer_lead_share": 0.3,
     **{"breath_frames": 30, "breath_odds": 0.0},
-    **{"doubts_lips": False, "other_lags": (), "view_wait": 12},
+    **{"doubts_lips": False, "other_lags": (), "view_lead": 1.0, "view_wait": 12},
     **{"audible_snr_db": 6.0, "drowning_db": -45.0, "drowning_margin_db": 20.0},
 }
 _RULE = {

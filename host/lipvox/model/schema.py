@@ -84,6 +84,7 @@ def _rule_keys(rule: LinearRule | LearntRule) -> Document:
             **{name: _keys(getattr(rule, name)) for name in PERCEPTRONS},
             "embedding": rule.embedding and _keys(rule.embedding),
             "lips": rule.lips and _rule_keys(rule.lips),
+            "joint": rule.joint and _keys(rule.joint),
         }
     )
 
@@ -96,6 +97,7 @@ def _rule(keys: Document) -> LinearRule | LearntRule:
         **{name: _whole(Perceptron, keys[name]) for name in PERCEPTRONS},
         "embedding": keys["embedding"] and _whole(Embedding, keys["embedding"]),
         "lips": keys["lips"] and _rule(keys["lips"]),
+        "joint": keys["joint"] and _whole(Perceptron, keys["joint"]),
     }
     return _whole({"learnt": LearntRule}[keys["kind"]], keys | parts)
 

@@ -43,6 +43,7 @@ class DecoderSettings:
     #: A command may be found by sound alone beside the lips, which are reported only if they show it.
     doubts_lips: bool = True
     other_lags: tuple[float, ...] = (0.15, -0.1)  #: seconds beyond the model's, tried when its own fails
+    view_lead: float = 1.25  #: in a take, another face or lag must show its words this much better
     view_wait: int = 12  #: in a stream, another face or lag waits this long for the first, and sound twice
 
     audible_snr_db: float = 6.0  #: below this, the sound holds nothing but its noise

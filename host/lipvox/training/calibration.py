@@ -22,6 +22,9 @@ _LEAST_MISFIT = -18.5
 _SENTENCE_GAP = 8.0
 #: How far along that gap the threshold lies. Further where lips carry the word: only the user moves them.
 _SHARE_OF_GAP, _SHARE_BY_LIPS = 0.58, 0.7
+#: The joint network's median for right words at 0 dB, how much of a model's shortfall from it is made up,
+#: and the least and the most that its odds are moved by.
+_USUAL_JOINT_ODDS, _FORGIVEN_SHARE, _JOINT_SHIFTS = 3.5, 0.6, (-1.0, 3.0)
 #: A word is named when this many of its takes pass for another word, at these log odds.
 _ALIKE_SHARE, _ALIKE_ODDS = 0.6, 2.25
 #: A take is misfiled when its log odds are this far below those of its word's other takes.
@@ -41,19 +44,28 @@ def with_learnt_rule(model: Model, cohort: Cohort) -> Model:
     )
     lips = LinearRule(vouching_db=100) if VIDEO in model.streams else None
     rule = LearntRule(cohort, command, voice, gate, verified, verified_voice, lips=lips)
+    rule = replace(rule, joint=Perceptron(**statistics("joint"))) if lips else rule
     return replace(model, rule=rule, decoder=replace(model.decoder, hold=rule.following))
 
 
 def calibrated(model: Model, trials: Sequence[FoldTrial]) -> Model:
-    """With the thresholds of its linear rule, if it has one."""
+    """With the thresholds of its linear and joint rules, if it has them."""
     if not (linear := model.linear_rule):
         return model
     linear = replace(
         linear, thresholds=tuple(_threshold(condition, trials, model) for condition in conditions(model))
     )
-    return replace(
-        model, rule=replace(model.rule, lips=linear) if isinstance(model.rule, LearntRule) else linear
-    )
+    if isinstance(model.rule, LearntRule):
+        return replace(model, rule=replace(model.rule, lips=linear, joint_odds=_joint_odds(trials)))
+    return replace(model, rule=linear)
+
+
+def _joint_odds(trials: Sequence[FoldTrial]) -> float:
+    """The network knows one face in a studio. Another's words may all fit worse, or fewer takes' may."""
+    noisy = (t for t in trials if t.condition == Condition(STREAMS, 0) and t.is_known and t.is_right)
+    right = [t.decision.rating.joint for t in noisy if t.decision and t.decision.rating.joint is not None]
+    shortfall = _USUAL_JOINT_ODDS - median([*right, *[_USUAL_JOINT_ODDS] * _PRIOR_TRIALS])
+    return round(min(max(_FORGIVEN_SHARE * shortfall, _JOINT_SHIFTS[0]), _JOINT_SHIFTS[1]), 2)
 
 
 def _threshold(condition: Condition, trials: Sequence[FoldTrial], model: Model) -> Threshold:
@@ -80,6 +92,8 @@ def _odds(trial: FoldTrial, model: Model) -> float:
     rating, linear = trial.decision.rating, model.linear_rule
     if rating.is_learnt or linear is None or rating.misfit is None:
         return rating.odds
+    if rating.joint is not None and isinstance(model.rule, LearntRule):
+        return (rating.joint + model.rule.joint_odds) / model.rule.scale
     return (linear.limit(rating.streams, rating.snr, len(model.labels)) - rating.misfit) / linear.scale
 
 
