@@ -10,13 +10,13 @@ from functools import cache
 from pathlib import Path
 
 from joblib import Memory
-from tracked import tracked
 
 import lipvox
 from corpora import DATA, GRID, RESTAURANT
 from doc_tables import ROOT
 from lipvox.apps.evaluate.joined import Piece
 from lipvox.apps.evaluate.noise import WHITE
+from tracked import tracked
 
 NOISES = {"white": WHITE, "restaurant": RESTAURANT}
 
