@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# cocotb has no build for Python 3.15, so the tests need the version in .python-version.
+PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 BIN := .venv/bin
 # pip compiles what it installs, but not an editable package, which would then start more slowly.
 COMPILE := $(BIN)/python -m compileall -q host sim hw
@@ -11,7 +12,8 @@ help:  ## list these targets
 demo: .venv/host  ## train, then recognise on the virtual board; DATA=LIST uses real recordings
 	$(BIN)/lipvox demo $(if $(DATA),"$(DATA)")
 
-install: .venv/extras  ## put .venv/bin/lipvox in place, with every extra
+install: .venv/host  ## put .venv/bin/lipvox in place, with every extra
+	$(BIN)/python -m pip install --quiet --editable '.[all]'
 
 test: lint tools  ## run every check; LIPVOX_DATA names the real recordings
 	$(BIN)/pytest --numprocesses auto --dist worksteal
@@ -19,7 +21,7 @@ test: lint tools  ## run every check; LIPVOX_DATA names the real recordings
 lowest: .venv/extras tools  ## test devices and media files at the lowest versions that pyproject.toml allows
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
 	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --compile-bytecode \
-		--requirements pyproject.toml --extra window --extra plots --extra papers --editable . 'pytest>=8'
+		--requirements pyproject.toml --extra window --extra plots --extra papers --editable . 'pytest>=9'
 	.venv/lowest/bin/pytest $(patsubst %,tests/test_%.py,devices media_files recording listening) -k 'not board'
 
 lint: .venv/extras  ## ruff and mypy alone

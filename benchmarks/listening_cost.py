@@ -60,7 +60,7 @@ class Loop:
     samples: Samples
     live = has_pictures = False
 
-    def chunks(self, *, sound: bool = True, pictures: bool = True) -> Generator[Chunk, None, None]:
+    def chunks(self, *, sound: bool = True, pictures: bool = True) -> Generator[Chunk]:
         yield from map(Sound, count(), cycle(self.samples.reshape(-1, SAMPLE_RATE)))
 
     def rest_camera(self, resting: bool) -> None: ...

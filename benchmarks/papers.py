@@ -166,7 +166,7 @@ def sizes() -> Iterator[Row]:
             wrong = percent(trial.result.accepted and not trial.is_right for trial in trials)
             rejected = percent(not trial.result.accepted for trial in trials)
             cell[:] = wrong, rejected, 100 - wrong - rejected, percent(trial.is_right for trial in trials)
-        yield f"{states} states", *map("{} / {:.1f}".format, printed, row[:, 2])
+        yield f"{states} states", *map("{} / {:.1f}".format, printed, row[:, 2], strict=True)
     draw_sizes(STATES, CODEBOOKS, figures)
 
 

@@ -4,7 +4,7 @@ import logging
 import pickle
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,6 @@ from tasks import Lesson, Stream
 #: Decoding takes minutes, so it is kept here. Delete this folder after any change to training.
 CACHE = Path("build/fitting")
 BLOCK = 10 * SAMPLE_RATE
-Result = TypeVar("Result")
 
 
 class Row(NamedTuple):
@@ -49,7 +48,7 @@ class Decoded(NamedTuple):
     streams: list[tuple[Stream, Encoded, list[Found]]]
 
 
-def cached(name: str, make: Callable[[], Result]) -> Result:
+def cached[Result](name: str, make: Callable[[], Result]) -> Result:
     if (path := CACHE / f"{name}.pickle").exists():
         return pickle.loads(path.read_bytes())
     CACHE.mkdir(parents=True, exist_ok=True)

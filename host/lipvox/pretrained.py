@@ -15,7 +15,7 @@ from lipvox_hw.errors import LipvoxError
 
 log = logging.getLogger(__name__)
 
-_STDERR = 2
+_STDERR, _DAY_SECONDS = 2, 86_400
 
 _WHISPER, _WEIGHTS = "openai/whisper-tiny", "model.safetensors"
 _REVISION = "169d4a4341b33bc18d8881c4b69c2e104e1cc0af"
@@ -91,8 +91,10 @@ def fetch_face_models() -> list[Path]:
 
 def _fetch_whisper(path: Path) -> None:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # the library reads it as it is imported
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, hf_hub_download
 
+    # Users set this very high to mean "no limit", and its HTTP client overflows past 24 days.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _DAY_SECONDS)
     log.info("fetching %s (151 MB) from Hugging Face into %s, once", _WHISPER, path.parent)
     with _scratch(path.parent) as folder:
         try:

@@ -50,6 +50,6 @@ def flash_model(
     return FlashModel(
         front_end_tables(model.front_end.audio) | rule.tables,
         alone_network(model),
-        tuple(map(record, model.words, usual_frames(model))),
+        tuple(map(record, model.words, usual_frames(model), strict=True)),
         round(wake_seconds * FRAME_RATE),
     )

@@ -28,9 +28,7 @@ _CLOSING = np.zeros((n.DELAY_FRAMES + n.LONG_HOLD + n.STROBE) * n.HOP, np.int32)
 TimedLines = Iterator[tuple[float, Line]]
 
 
-def listen_alone(
-    model: FlashModel, board: str = "cpu", source: Source | None = None
-) -> Generator[Heard, None, None]:
+def listen_alone(model: FlashModel, board: str = "cpu", source: Source | None = None) -> Generator[Heard]:
     """Each command as it is given. "cpu" and "sim" hear `source`; a real board must hold `model` already."""
     if board in ("cpu", "sim"):
         if source is None or (board == "sim" and source.live):

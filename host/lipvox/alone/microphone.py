@@ -45,7 +45,7 @@ class BoardMicrophone:
     def rest_camera(self, resting: bool) -> None:
         pass
 
-    def chunks(self, *, sound: bool = True, pictures: bool = True) -> Generator[Chunk, None, None]:
+    def chunks(self, *, sound: bool = True, pictures: bool = True) -> Generator[Chunk]:
         port, count = open_alone(self._board, self._source), 0
         with closing(Console(port)) as console:
             for samples in console.samples():

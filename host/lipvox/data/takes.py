@@ -26,7 +26,7 @@ class Take:
         words: str | Sequence[str],
         pictures: Sequence[Picture] = (),
         speaker: str | None = None,
-    ) -> "Take":
+    ) -> Take:
         """A take in memory: mono sound at 16 kHz with full scale at 1, and any pictures."""
         said = (words,) if isinstance(words, str) else tuple(words)
         chunks: tuple[Chunk, ...] = (Sound(0.0, checked_samples(samples)), *pictures)

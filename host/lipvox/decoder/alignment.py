@@ -27,7 +27,7 @@ class Aligned(NamedTuple):
     lasted: np.ndarray  #: each state's frames
     usual: np.ndarray  #: and how many it usually has
 
-    def spoken(self, window: "Window") -> tuple[int, int]:
+    def spoken(self, window: Window) -> tuple[int, int]:
         """The word's first frame and its end, had no state outstayed its time around the clearest frame."""
         gains = window.background[self.frames] - window.costs[self.frames, self.columns]
         clearest = self.lasted.cumsum().searchsorted(gains.argmax(), "right")
@@ -82,10 +82,10 @@ class Window:
         self.costs: Integers = self.audio + self.video
         self.least, self.background = self.costs.min(axis=1), self.costs[:, -1]
 
-    def by_sound(self) -> "Window":
+    def by_sound(self) -> Window:
         return self.weighed(np.full_like(self.frames.weight, FULL_WEIGHT))
 
-    def weighed(self, weight: Bytes) -> "Window":
+    def weighed(self, weight: Bytes) -> Window:
         """With another weight for each frame's sound."""
         if np.array_equal(weight, self.frames.weight):
             return self

@@ -115,7 +115,7 @@ class Loudness:
         levels, start, end = self._against(start, end)
         # What a take that is cut close does not show is taken to be its noise.
         near = levels[max(self._first - _BEFORE[-1][1], 0) : end + self._following]
-        floor, half = max(min(near.min(), 6 - self._snr), -_DEEPEST_DB), end + self._following // 2
+        floor, half = max(min(float(near.min()), 6 - self._snr), -_DEEPEST_DB), end + self._following // 2
         after = levels[end:half], levels[half : end + self._following]
         return [floor, *_peaks([*_before(levels, start, _BEFORE), *after], floor)]
 

@@ -20,13 +20,13 @@ class Sensitivity:
                 raise LipvoxError(f"a sensitivity of {value} is out of range; choose from 0 to 1")
 
     @staticmethod
-    def of(given: "Sensitivity | float | None") -> "Sensitivity":
+    def of(given: Sensitivity | float | None) -> Sensitivity:
         if isinstance(given, Sensitivity):
             return given
         return Sensitivity() if given is None else Sensitivity(given)
 
     @staticmethod
-    def parse(settings: Iterable[str] | None) -> "Sensitivity":
+    def parse(settings: Iterable[str] | None) -> Sensitivity:
         """From settings such as "0.7", for all words, and "stop=0.9", for one."""
         values = {}
         for setting in settings or ():

@@ -118,7 +118,7 @@ class Matches:
         ])  # fmt: skip
         return features, (start, end)
 
-    def _likenesses(self, number: int, path: np.ndarray) -> list[Floats]:
+    def _likenesses(self, number: int, path: np.ndarray) -> list[Floats | np.float32]:
         verifier, (phonetic, personal, speaker) = self._verifier, self._parts
         template, taught = verifier.parts[number], verifier.taught[verifier.words[number].speaker]
         voice = _pooled(speaker[path])

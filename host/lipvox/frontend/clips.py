@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -23,8 +22,6 @@ from lipvox.scorer.interface import BoardLost, Scorer
 from lipvox.storage import PathLike
 from lipvox.vision.mouth import CrowdFinder, Mouth, MouthFinder
 from lipvox_hw.errors import LipvoxError
-
-Result = TypeVar("Result")
 
 _NOISE_SECONDS = 300
 
@@ -69,7 +66,7 @@ class Clip:
     filmed: bool = False  #: it had pictures, with or without a face
 
     @staticmethod
-    def of(chunks: Iterable[Chunk], extractor: LipExtractor, name: str) -> "Clip":
+    def of(chunks: Iterable[Chunk], extractor: LipExtractor, name: str) -> Clip:
         sounds, faces, filmed = [np.zeros(0, np.float32)], defaultdict(list), False
         for chunk in chunks:
             if isinstance(chunk, Sound):
@@ -82,7 +79,7 @@ class Clip:
         lips, *others = sorted(faces.values(), key=_movement, reverse=True) or [[]]
         return Clip(np.concatenate(sounds), lips, tuple(others), filmed)
 
-    def between(self, first: int, last: int) -> "Clip":
+    def between(self, first: int, last: int) -> Clip:
         """These frames. The pictures around them stay, since a camera may lag."""
         start, end = first / FRAME_RATE, last / FRAME_RATE
         lips, *others = (
@@ -118,7 +115,7 @@ def read_noise(path: PathLike) -> Samples:
     return samples
 
 
-def read_clips(
+def read_clips[Result](
     takes: Sequence[Take],
     config: FrontEndConfig,
     streams: Streams,

@@ -52,10 +52,10 @@ class Encoded(NamedTuple):
     seen: np.ndarray  #: whether the lips were seen and used
     sound: Samples  #: [frames, HOP]
 
-    def part(self, frames: slice) -> "Encoded":
+    def part(self, frames: slice) -> Encoded:
         return Encoded._make(column[frames] for column in self)
 
-    def unwatched(self) -> "Encoded":
+    def unwatched(self) -> Encoded:
         return self._replace(weight=np.full_like(self.weight, FULL_WEIGHT))
 
     def for_board(self, filler: int, *, restart: bool = False) -> Frames:
@@ -68,7 +68,7 @@ class Encoded(NamedTuple):
         return tuple(name for name, its in zip(STREAMS, used, strict=True) if 2 * its.sum() >= len(its))
 
     @staticmethod
-    def joined(runs: "list[Encoded]") -> "Encoded":
+    def joined(runs: list[Encoded]) -> Encoded:
         return runs[0] if len(runs) == 1 else Encoded(*map(np.concatenate, zip(*runs, strict=True)))
 
 
@@ -82,7 +82,7 @@ class FrontEnd:
     def streams(self) -> Streams:
         return tuple(name for name, coder in zip(STREAMS, (self.audio, self.video), strict=True) if coder)
 
-    def delayed(self, seconds: float) -> "FrontEnd":
+    def delayed(self, seconds: float) -> FrontEnd:
         """For a camera that lags by this much more."""
         return replace(self, config=replace(self.config, lag=self.config.lag + seconds))
 

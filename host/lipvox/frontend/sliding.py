@@ -27,7 +27,7 @@ class Context:
     def padded(self, frames: np.ndarray) -> np.ndarray:
         return frames.take(np.arange(-self.before, len(frames) + self.after), 0, mode="clip")
 
-    def then(self, step: Callable[[Floats], np.ndarray]) -> "Context":
+    def then(self, step: Callable[[Floats], np.ndarray]) -> Context:
         return Context(self.before, self.after, lambda frames: step(self.function(frames)))
 
 

@@ -70,5 +70,5 @@ def grouped(power: Floats, count: int) -> Floats:
     return np.add.reduceat(power, np.arange(count) * power.shape[1] // count, axis=1)
 
 
-def decibels(power: Floats) -> Floats:
+def decibels(power: Floats | np.float32) -> Floats:
     return 10 * np.log10(power + np.float32(1e-14))

@@ -69,7 +69,7 @@ def _weights(path: Path) -> dict[str, Floats]:
                 weights[name.removeprefix(prefix)] = (
                     tensor.reshape(len(tensor), -1).T.copy() if is_matrix else tensor
                 )
-    except (SafetensorError, OSError):
+    except SafetensorError, OSError:
         raise LipvoxError(f"{path}: is damaged; run `lipvox download`") from None
     return weights
 

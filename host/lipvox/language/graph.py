@@ -35,7 +35,7 @@ class WordGraph:
     def words(self) -> tuple[str, ...]:
         return tuple(sorted({arc.word for arc in self.arcs}))
 
-    def with_own_start(self) -> "WordGraph":
+    def with_own_start(self) -> WordGraph:
         """The same sentences, of which none comes back to node 0."""
         again = self.nodes
         if all(arc.target for arc in self.arcs):

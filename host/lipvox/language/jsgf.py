@@ -18,24 +18,24 @@ log = logging.getLogger(__name__)
 class Reference:
     rule: str
     line: int
-    grammar: "Grammar" = field(repr=False)  #: in which it is written
+    grammar: Grammar = field(repr=False)  #: in which it is written
 
 
 @dataclass(frozen=True)
 class Series:
-    parts: tuple["Expansion", ...] = ()
+    parts: tuple[Expansion, ...] = ()
 
 
 @dataclass(frozen=True)
 class Choice:
-    parts: tuple["Expansion", ...] = ()
+    parts: tuple[Expansion, ...] = ()
 
 
 @dataclass(frozen=True)
 class Repeat:
     """Once or more."""
 
-    part: "Expansion"
+    part: Expansion
 
 
 class Tag(NamedTuple):
@@ -46,7 +46,7 @@ class Tag(NamedTuple):
 
 @dataclass(frozen=True)
 class Tagged:
-    part: "Expansion"
+    part: Expansion
     tags: tuple[Tag, ...]
 
 

@@ -1,7 +1,4 @@
-"""A device that is read on a thread of its own, and opened again whenever it is lost.
-
-Arrivals are timed by `time.perf_counter`: on Windows before Python 3.13, `monotonic` ticks every 15.6 ms.
-"""
+"""A device that is read on a thread of its own, and opened again whenever it is lost."""
 
 import logging
 import threading

@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import av
 
@@ -13,7 +13,6 @@ from lipvox.storage import PathLike, explain, file_size
 from lipvox_hw.errors import LipvoxError
 
 log = logging.getLogger(__name__)
-Track = TypeVar("Track", bound=av.stream.Stream)
 
 #: FFmpeg's readers of self-contained files. Playlists and the like, which open other things, are not here.
 _FORMATS = (
@@ -98,7 +97,7 @@ class MediaFile:
         self._container.close()
 
 
-def _default(streams: Iterable[Track]) -> Track | None:
+def _default[Track: av.stream.Stream](streams: Iterable[Track]) -> Track | None:
     """Of the tracks that can be decoded, the first that is marked as the default, or else the first."""
     decodable = [stream for stream in streams if stream.codec_context]
     return max(decodable, key=lambda s: bool(s.disposition & av.stream.Disposition.default), default=None)

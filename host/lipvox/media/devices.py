@@ -51,7 +51,7 @@ class Devices:
         if self._camera:
             self._camera.resting = resting
 
-    def chunks(self, *, sound: bool = True, pictures: bool = True) -> Generator[Chunk, None, None]:
+    def chunks(self, *, sound: bool = True, pictures: bool = True) -> Generator[Chunk]:
         with ExitStack() as running:
             self._camera = None
             if pictures and self._camera_choice is not None:
@@ -83,7 +83,7 @@ class Devices:
             if self._camera and self._camera.pictures:
                 yield from self._pictures(self._camera, (position - len(samples), position))
 
-    def _pictures(self, camera: "Camera", block: tuple[int, int]) -> Iterator[Picture]:
+    def _pictures(self, camera: Camera, block: tuple[int, int]) -> Iterator[Picture]:
         """The pictures taken until the end of a block of sound."""
         import cv2
 

@@ -54,11 +54,11 @@ class Pipe:
     def rest_camera(self, resting: bool) -> None:
         pass
 
-    def chunks(self, *, sound: bool = True, pictures: bool = True) -> Generator[Chunk, None, None]:
+    def chunks(self, *, sound: bool = True, pictures: bool = True) -> Generator[Chunk]:
         try:
             with wave.open(cast(IO[bytes], self._stream), "rb") as header:
                 pcm = Pcm(header.getframerate(), header.getsampwidth(), header.getnchannels())
-        except (wave.Error, EOFError, RuntimeError):
+        except wave.Error, EOFError, RuntimeError:
             raise LipvoxError(
                 "the input is not plain WAV; send 16-bit sound, as from: arecord -f S16_LE -r 16000"
             ) from None

@@ -15,7 +15,7 @@ class Source(Protocol):
     live: bool  #: it goes on whether or not it is read
     has_pictures: bool  #: final from the first chunk on
 
-    def chunks(self, *, sound: bool = True, pictures: bool = True) -> Generator[Chunk, None, None]:
+    def chunks(self, *, sound: bool = True, pictures: bool = True) -> Generator[Chunk]:
         """The stream. A device that is not needed is not opened; closing the generator closes the rest."""
 
     def rest_camera(self, resting: bool) -> None:
@@ -34,7 +34,7 @@ class Playback:
     def rest_camera(self, resting: bool) -> None:
         self._resting = resting
 
-    def chunks(self, *, sound: bool = True, pictures: bool = True) -> Generator[Chunk, None, None]:
+    def chunks(self, *, sound: bool = True, pictures: bool = True) -> Generator[Chunk]:
         began = time.perf_counter()
         for chunk in read_media(self._path, pictures=pictures and self.has_pictures):
             if not isinstance(chunk, Sound):

@@ -22,7 +22,7 @@ class WordSpan(NamedTuple):
     start: int
     end: int
 
-    def shifted(self, frames: int) -> "WordSpan":
+    def shifted(self, frames: int) -> WordSpan:
         return WordSpan(self.arc, self.start + frames, self.end + frames)
 
 

@@ -44,7 +44,7 @@ class Model:
     report: Report = field(default_factory=Report)  #: of the `train` or `add` that made it; it is not saved
 
     @staticmethod
-    def load(path: PathLike) -> "Model":
+    def load(path: PathLike) -> Model:
         with reading_document(path) as document:
             model = Model(**schema.parts_of(document))
             # The archive's checksums find accidents. Using each part once finds a description edited by hand.
@@ -122,11 +122,11 @@ class Model:
     def boards(self) -> list[str]:
         return list(filter(self.fits, SIZES))
 
-    def without(self, labels: set[str]) -> "Model":
+    def without(self, labels: set[str]) -> Model:
         words = tuple(word for word in self.words if word.label not in labels)
         return replace(self, words=words, numbered=self.all_labels)
 
-    def compacted(self) -> "Model":
+    def compacted(self) -> Model:
         """Without the states that nothing uses."""
         used = sorted(
             {state for words in (self.words, self.phones) for word in words for state in word.states}

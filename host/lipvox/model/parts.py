@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 
 from lipvox.frontend.sliding import Floats
 from lipvox_hw.contract.network import Centres, Chains, Move, Tables, origin
 from lipvox_hw.contract.numbers import TRANSITION_MAX, TRANSITION_SHIFT
-
-Emitting = TypeVar("Emitting", bound=Centres | Tables)
 
 
 @dataclass(frozen=True)
@@ -53,11 +51,11 @@ class States:
     def band(self) -> int:
         return self.leaving.shape[1] // 2
 
-    def picked(self, states: Sequence[int]) -> "States":
+    def picked(self, states: Sequence[int]) -> States:
         rows = list(states)
         return States(picked(self.emissions, rows), self.leaving[rows], self.frames[rows])
 
-    def followed_by(self, more: "States") -> "States":
+    def followed_by(self, more: States) -> States:
         emissions = [
             np.concatenate(pair) for pair in zip(*map(_arrays, (self.emissions, more.emissions)), strict=True)
         ]
@@ -70,7 +68,7 @@ class States:
         return Chains(self.emissions, np.minimum(steps, TRANSITION_MAX).astype(np.uint8))
 
 
-def picked(emissions: Emitting, states: Sequence[int] | slice) -> Emitting:
+def picked[Emitting: Centres | Tables](emissions: Emitting, states: Sequence[int] | slice) -> Emitting:
     return cast(Emitting, type(emissions)(*(array[states] for array in _arrays(emissions))))
 
 

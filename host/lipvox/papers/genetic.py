@@ -30,7 +30,7 @@ class _Members(NamedTuple):
     genes: list[Floats]  #: A, then each stream's B: [members, states, ...] chances
     costs: np.ndarray  #: [members, families]: minus the log-likelihood of the family's takes
 
-    def joined(self, more: "_Members") -> "_Members":
+    def joined(self, more: _Members) -> _Members:
         genes = [np.concatenate(pair) for pair in zip(self.genes, more.genes, strict=True)]
         return _Members(genes, np.concatenate([self.costs, more.costs]))
 

@@ -23,7 +23,7 @@ class Mixtures:
     @staticmethod
     def seeded(
         features: Floats, states: Indices, pool: int, components: int, rng: np.random.Generator
-    ) -> "Mixtures":
+    ) -> Mixtures:
         """By k-means on each state's frames."""
         members = (features[states == state] for state in range(pool))
         means = np.stack([cluster_means(own if len(own) else features, components, rng) for own in members])
@@ -37,7 +37,7 @@ class Mixtures:
         logs = np.tensordot(_moments(features), self._terms[states], (1, 2))
         return -np.logaddexp.reduce(logs, axis=2)
 
-    def refit(self, features: np.ndarray, shares: Shares) -> "Mixtures":
+    def refit(self, features: np.ndarray, shares: Shares) -> Mixtures:
         pool, components, size = self.means.shape
         moments = _moments(features)
         logs = np.einsum("nf,ncf->nc", moments[shares.frame], self._terms[shares.state])
@@ -70,5 +70,5 @@ def _moments(features: np.ndarray) -> np.ndarray:
     return np.column_stack([features, features**2, np.ones(len(features))])
 
 
-def _least_variances(features: np.ndarray) -> Floats:
+def _least_variances(features: np.ndarray) -> np.ndarray:
     return LEAST_VARIANCE * features.var(axis=0) + np.float32(1e-6)

@@ -43,14 +43,14 @@ class Reference:
     by_symbols: bool
 
     @staticmethod
-    def train(model: Model, recordings: Recordings, components: int | None = COMPONENTS) -> "Reference":
+    def train(model: Model, recordings: Recordings, components: int | None = COMPONENTS) -> Reference:
         """Gaussian mixtures of the features; or, with None, the model's own tables before rounding."""
         takes = command_takes(recordings, per_speaker=bool(model.speakers))
         examples = read_examples(takes, model.front_end.config, model.streams, "cpu", quietly, Report())
         return Reference.learn(model, examples, components)
 
     @staticmethod
-    def learn(model: Model, examples: Sequence[Example], components: int | None = COMPONENTS) -> "Reference":
+    def learn(model: Model, examples: Sequence[Example], components: int | None = COMPONENTS) -> Reference:
         """`train`, for takes that are already measured with the model's senses."""
         if model.settings.preset != "kubanek" or model.settings.sentences:
             raise LipvoxError("the reference is for single words of the kubanek preset; train such a model")

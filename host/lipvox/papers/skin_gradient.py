@@ -50,9 +50,9 @@ class SkinGradientFinder:
         edges = np.abs(cv2.Sobel(cut_cells(grey, face, LOWER_FACE), cv2.CV_32F, 0, 1))
         gradient = self._gradient.add(picture.time, edges)
         level = find_peak(gradient.sum(axis=1), LOWER_FACE.top, LIPS_HEIGHT)
-        columns = gradient[: round((level + LIPS_HEIGHT - LOWER_FACE.top) * CELLS)].sum(axis=0)
+        profile = gradient[: round((level + LIPS_HEIGHT - LOWER_FACE.top) * CELLS)].sum(axis=0)
         return cut_mouth(
-            grey, face, complex(find_peak(columns, LOWER_FACE.left, LIPS_WIDTH), level), BOX_WIDTH
+            grey, face, complex(find_peak(profile, LOWER_FACE.left, LIPS_WIDTH), level), BOX_WIDTH
         )
 
 

@@ -19,13 +19,13 @@ class Table:
     chances: Floats  #: [states, symbols]
 
     @staticmethod
-    def even(states: int, symbols: int) -> "Table":
+    def even(states: int, symbols: int) -> Table:
         return Table(np.full((states, symbols), 1 / symbols, np.float32))
 
     def costs(self, features: np.ndarray, states: Indices) -> Floats:
         return -np.log(self.chances[states, features[:, None]])
 
-    def refit(self, features: np.ndarray, shares: Shares) -> "Table":
+    def refit(self, features: np.ndarray, shares: Shares) -> Table:
         symbols = self.chances.shape[1]
         places = shares.state * symbols + features[shares.frame]
         counts = np.bincount(places, shares.weight, self.chances.size).reshape(-1, symbols)

@@ -25,7 +25,7 @@ class CpuScorer(Scorer):
         network.check(frames)
         return core.score(frames)
 
-    def read_lips(self, pictures: Sequence[Bytes], bounds: "Sequence[LipBounds]") -> "list[LipReading]":
+    def read_lips(self, pictures: Sequence[Bytes], bounds: Sequence[LipBounds]) -> list[LipReading]:
         from lipvox_sim.golden_lips import read_lips
 
         return [read_lips(rgb, its_bounds) for rgb, its_bounds in zip(pictures, bounds, strict=True)]

@@ -20,7 +20,7 @@ class Scorer(ABC):
     """Scores frames and reads lips. Every kind of board gives the same integers."""
 
     #: What the board can hold; None when there is no limit.
-    sizes: "CoreSizes | None" = None
+    sizes: CoreSizes | None = None
 
     @abstractmethod
     def load(self, network: Network) -> None:
@@ -31,7 +31,7 @@ class Scorer(ABC):
         """One reply a frame. Paths carry on from the call before, unless `frames.restart` is set."""
 
     @abstractmethod
-    def read_lips(self, pictures: Sequence[Bytes], bounds: "Sequence[LipBounds]") -> "list[LipReading]":
+    def read_lips(self, pictures: Sequence[Bytes], bounds: Sequence[LipBounds]) -> list[LipReading]:
         """Measure each RGB mouth picture under its own bounds."""
 
     @abstractmethod

@@ -5,7 +5,6 @@ import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import TypeVar
 
 from serial import SerialBase
 
@@ -25,7 +24,6 @@ from lipvox_hw.contract.protocol import MIN_CLOCKS_PER_BYTE, Identity, Kind, Req
 from lipvox_hw.contract.sizes import CoreSizes
 
 logger = logging.getLogger(__name__)
-Result = TypeVar("Result")
 
 #: Paths can be rebuilt after a fault for this many frames from their restart.
 REPLAY_FRAMES = 6000
@@ -110,7 +108,7 @@ class SerialScorer(Scorer):
     def _forget_paths(self) -> None:
         self._history, self._paths_on_board = bytearray(), False
 
-    def _reliably(self, job: Callable[[], Result]) -> Result:
+    def _reliably[Result](self, job: Callable[[], Result]) -> Result:
         """Anything that interrupts `job`, Ctrl-C included, leaves the link to be reset before the next."""
         for attempt in range(_ATTEMPTS):
             try:

@@ -48,7 +48,7 @@ class Example:
         return len(self.power)
 
     @staticmethod
-    def of(take: Take, clip: Clip, config: FrontEndConfig) -> "Example":
+    def of(take: Take, clip: Clip, config: FrontEndConfig) -> Example:
         power = sound_feature(config.sound).bands.of(clip.samples)
         if len(power) < SHORTEST_FRAMES:
             raise LipvoxError(f"{take.name}: lasts {len(power) * 10} ms, too short to hold a word")
@@ -57,7 +57,7 @@ class Example:
         )
         return example.watched(config)
 
-    def watched(self, config: FrontEndConfig) -> "Example":
+    def watched(self, config: FrontEndConfig) -> Example:
         """With its lips brought to the frames, as the encoder brings them."""
         if not self.clip.lips:
             return self
@@ -80,12 +80,12 @@ class Example:
     def has(self, stream: str) -> bool:
         return self.audible if stream == AUDIO else self.lips is not None
 
-    def part(self, first: int, last: int) -> "Example":
+    def part(self, first: int, last: int) -> Example:
         lips = None if self.lips is None else self.lips[first:last]
         clip, power, seen = self.clip.between(first, last), self.power[first:last], self.seen[first:last]
         return Example(self.take, clip, power, lips, seen, self.audible, slice(0, len(power)))
 
-    def trimmed(self) -> "Example":
+    def trimmed(self) -> Example:
         start, end = self._extent()
         first, last = max(start - _KEPT_MARGIN, 0), min(end + _KEPT_MARGIN, len(self))
         start = first if start - first < _SHORTEST_PAUSE else start

@@ -43,7 +43,7 @@ class Shares(NamedTuple):
     weight: Floats
 
     @staticmethod
-    def whole(states: Indices) -> "Shares":
+    def whole(states: Indices) -> Shares:
         """Every frame in one state."""
         return Shares(np.arange(len(states)), states, np.ones(len(states), np.float32))
 

@@ -29,7 +29,7 @@ class Lda:
         assert self.centres is not None
         return half_distances(features @ self.directions, self.centres[states])
 
-    def refit(self, features: np.ndarray, shares: Shares) -> "Lda":
+    def refit(self, features: np.ndarray, shares: Shares) -> Lda:
         means, frames = shares.means(features, self.states)
         used = np.bincount(shares.frame, shares.weight, len(features)) > 0.5
         counted = features if used.all() else features[used]

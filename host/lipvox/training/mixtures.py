@@ -22,7 +22,7 @@ def fitted_centres(
     frames = np.bincount(states, minlength=pool)
     shuffled = rng.permutation(len(states))
     by_state = shuffled[np.argsort(states[shuffled], kind="stable")]
-    places = np.arange(min(count * _MOST_FRAMES_A_CENTRE, frames.max()))
+    places = np.arange(min(count * _MOST_FRAMES_A_CENTRE, int(frames.max())))
     present = (places < frames[:, None]).astype(np.float32)
     picks = (np.cumsum(frames) - frames)[:, None] + places % np.maximum(frames, 1)[:, None]
     members = points[by_state.take(picks, mode="clip")]
@@ -54,7 +54,7 @@ def pooled_states(old: States, new: States, share: float) -> States:
     if isinstance(old.emissions, Centres) and isinstance(new.emissions, Centres):
         emissions = _pooled_centres(old.emissions, new.emissions, share)
     else:
-        tables = map(pooled, vars(old.emissions).values(), vars(new.emissions).values())
+        tables = map(pooled, vars(old.emissions).values(), vars(new.emissions).values(), strict=True)
         emissions = Tables(*(np.rint(table).astype(np.uint8) for table in tables))
     return States(emissions, pooled(old.leaving, new.leaving), old.frames + share * (new.frames - old.frames))
 

@@ -29,7 +29,7 @@ def repetitions(example: Example) -> list[Example]:
             break
         features = comparable([example.clip.samples[p.start * HOP : p.stop * HOP] for p in pieces])
         next_one, next_but_one = (
-            np.median([*map(dtw_distance, features, features[step:])] or 1) for step in (1, 2)
+            np.median([*map(dtw_distance, features, features[step:], strict=False)] or 1) for step in (1, 2)
         )
         if next_one < min(np.interp(len(pieces), *_ALIKE), _ALTERNATING * next_but_one + 0.01):
             cuts = [

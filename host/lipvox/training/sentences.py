@@ -35,6 +35,13 @@ def word_spans(examples: Sequence[Example], config: FrontEndConfig, streams: Str
         ends, spoken = np.append(starts[1:], len(path)), path[starts] != PAUSE
         last = np.cumsum([len(word.states) for word in words])
         found.append(
-            list(map(slice, starts[spoken][[0, *last[:-1]]].tolist(), ends[spoken][last - 1].tolist()))
+            list(
+                map(
+                    slice,
+                    starts[spoken][[0, *last[:-1]]].tolist(),
+                    ends[spoken][last - 1].tolist(),
+                    strict=True,
+                )
+            )
         )
     return found

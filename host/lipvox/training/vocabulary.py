@@ -59,7 +59,7 @@ class Vocabulary:
 def even_spans(examples: Iterable[Example]) -> Spans:
     """Each take's speech, shared equally among its words."""
     cuts = (np.linspace(e.speech.start, e.speech.stop, len(e.take.words) + 1).astype(int) for e in examples)
-    return [list(map(slice, cut[:-1].tolist(), cut[1:].tolist())) for cut in cuts]
+    return [list(map(slice, cut[:-1].tolist(), cut[1:].tolist(), strict=True)) for cut in cuts]
 
 
 def whole_words(

@@ -33,11 +33,11 @@ class _Track:
     window: MouthWindow
 
     @staticmethod
-    def of(picture: Picture, landmarks: Landmarks, window: MouthWindow) -> "_Track":
+    def of(picture: Picture, landmarks: Landmarks, window: MouthWindow) -> _Track:
         view = view_of(landmarks)
         return _Track(view, picture.time, landmarks, HeadShift(picture.grey, view), landmarks, window)
 
-    def followed(self, picture: Picture) -> "_Track":
+    def followed(self, picture: Picture) -> _Track:
         is_fresh = self.landmarks is not None and picture.time - self.seen < FIT_EVERY
         if is_fresh and (shift := self.shift.to(picture.grey)) is not None:
             return replace(self, landmarks=self.fitted + np.array([shift.real, shift.imag, 0]))

@@ -44,7 +44,7 @@ class Face:
         width, height = region.width * self.size, region.height * self.size
         return Box(middle.real - width / 2, middle.imag - height / 2, width, height)
 
-    def moved(self, shift: complex, stretch: complex = 0) -> "Face":
+    def moved(self, shift: complex, stretch: complex = 0) -> Face:
         """This face shifted in its own coordinates, and scaled and turned by 1 + stretch."""
         return Face(self.centre + self.axis * shift, self.axis * (1 + stretch))
 

@@ -58,7 +58,7 @@ class _Routine:
 
 
 class Array:
-    def __init__(self, program: "Program", address: int) -> None:
+    def __init__(self, program: Program, address: int) -> None:
         self._program, self.address = program, address
 
     def __getitem__(self, subscript: Index | Term) -> Cell | Lookup:
@@ -75,7 +75,7 @@ class Array:
 class Variables:
     """Cells by name."""
 
-    def __init__(self, program: "Program", cells: dict[str, Any]) -> None:
+    def __init__(self, program: Program, cells: dict[str, Any]) -> None:
         vars(self).update(cells, _program=program)
 
     def __getattr__(self, name: str) -> Cell:

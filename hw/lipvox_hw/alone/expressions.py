@@ -11,54 +11,54 @@ from lipvox_hw.alone.instructions import NO_INDEX, Op, Port
 
 
 class Expression:
-    def __add__(self, other: "Term") -> "Expression":
+    def __add__(self, other: Term) -> Expression:
         return Operation(Op.ADD, self, other)
 
-    def __sub__(self, other: "Term") -> "Expression":
+    def __sub__(self, other: Term) -> Expression:
         return Operation(Op.SUBTRACT, self, other)
 
-    def __rsub__(self, other: int) -> "Expression":
+    def __rsub__(self, other: int) -> Expression:
         return Operation(Op.SUBTRACT, other, self)
 
-    def __neg__(self) -> "Expression":
+    def __neg__(self) -> Expression:
         return 0 - self
 
-    def __mul__(self, other: "Term") -> "Expression":
+    def __mul__(self, other: Term) -> Expression:
         return Product(self, other)
 
-    def __and__(self, other: "Term") -> "Expression":
+    def __and__(self, other: Term) -> Expression:
         return Operation(Op.AND, self, other)
 
-    def __lshift__(self, other: "Term") -> "Expression":
+    def __lshift__(self, other: Term) -> Expression:
         return Operation(Op.SHIFT_LEFT, self, other)
 
-    def __rshift__(self, other: "Term") -> "Expression":
+    def __rshift__(self, other: Term) -> Expression:
         return Operation(Op.SHIFT_RIGHT, self, other)
 
     __radd__, __rmul__ = __add__, __mul__
 
-    def bit_length(self) -> "Expression":
+    def bit_length(self) -> Expression:
         return Operation(Op.BIT_LENGTH, self, 0)
 
-    def __lt__(self, other: "Term") -> "Condition":
+    def __lt__(self, other: Term) -> Condition:
         return Condition(self._less(other), Op.IF_NOT_NEGATIVE)
 
-    def __ge__(self, other: "Term") -> "Condition":
+    def __ge__(self, other: Term) -> Condition:
         return Condition(self._less(other), Op.IF_NEGATIVE)
 
-    def __gt__(self, other: "Term") -> "Condition":
+    def __gt__(self, other: Term) -> Condition:
         return Condition(other - self, Op.IF_NOT_NEGATIVE)
 
-    def __le__(self, other: "Term") -> "Condition":
+    def __le__(self, other: Term) -> Condition:
         return Condition(other - self, Op.IF_NEGATIVE)
 
-    def __eq__(self, other: "Term") -> "Condition":  # type: ignore[override]
+    def __eq__(self, other: Term) -> Condition:  # type: ignore[override]
         return Condition(self._less(other), Op.IF_NOT_ZERO)
 
-    def __ne__(self, other: "Term") -> "Condition":  # type: ignore[override]
+    def __ne__(self, other: Term) -> Condition:  # type: ignore[override]
         return Condition(self._less(other), Op.IF_ZERO)
 
-    def _less(self, other: "Term") -> "Expression":
+    def _less(self, other: Term) -> Expression:
         return self if isinstance(other, int) and other == 0 else self - other
 
 
@@ -121,10 +121,10 @@ class Index:
     register: int
     plus: int = 0
 
-    def __add__(self, more: int) -> "Index":
+    def __add__(self, more: int) -> Index:
         return Index(self.register, self.plus + more)
 
-    def __sub__(self, less: int) -> "Index":
+    def __sub__(self, less: int) -> Index:
         return self + -less
 
 

@@ -94,7 +94,7 @@ class Network:
     def band(self) -> int:
         return self.arcs[0].chains.band
 
-    def check(self, frames: "Frames") -> None:
+    def check(self, frames: Frames) -> None:
         """Refuse frames that this network cannot score, on which boards would differ."""
         emissions = self.arcs[0].chains.emissions
         if isinstance(emissions, Tables):

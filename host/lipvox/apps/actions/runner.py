@@ -49,7 +49,7 @@ class ActionRunner:
             self._abandoned.set()
             self._threads.shutdown()
 
-    def submit(self, heard: "Heard", *, is_command: bool = True) -> None:
+    def submit(self, heard: Heard, *, is_command: bool = True) -> None:
         """Start a word's action, if it has one. Returns at once. The wake word has only its own."""
         word = heard.label
         keys = (word, intent_key(heard.intent or ""), ANY_WORD) if is_command else (word,)

@@ -26,20 +26,18 @@ PortOption = Annotated[
 
 
 def for_flash(
-    model: "Model",
-    sensitivity: "Sensitivity | None" = None,
+    model: Model,
+    sensitivity: Sensitivity | None = None,
     wake: str | None = None,
     wake_seconds: float = 3.0,
-) -> "FlashModel":
+) -> FlashModel:
     from lipvox.alone.conversion import flash_model
     from lipvox.apps.listen.vocabulary import Commands
 
     return flash_model(model, sensitivity, Commands(model, wake).wake, wake_seconds)
 
 
-def follow_alone(
-    model: "Model", source: "Source | None", settings: "ListenSettings"
-) -> "Generator[Moment, None, None]":
+def follow_alone(model: Model, source: Source | None, settings: ListenSettings) -> Generator[Moment]:
     """A moment for each command. `source` is None for the board's own microphone."""
     from lipvox.alone.listening import listen_alone
     from lipvox.apps.listen.listening import Moment

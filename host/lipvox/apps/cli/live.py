@@ -242,7 +242,7 @@ def devices() -> None:
 
 def _source(
     file: Path | None, microphone: str | None, camera: str | None, *, paced: bool, insist: bool = False
-) -> "Source":
+) -> Source:
     from lipvox.media.devices import Devices
     from lipvox.media.pcm import Pipe
     from lipvox.media.sources import Playback
@@ -263,15 +263,15 @@ def stop_cleanly_on_signals() -> None:
             signal.signal(getattr(signal, name), signal.default_int_handler)
 
 
-def _print_json(heard: "Heard", **more: object) -> None:
+def _print_json(heard: Heard, **more: object) -> None:
     print_json(heard.as_json(stamped=True) | more)
 
 
-def _print_line(heard: "Heard", *columns: str) -> None:
+def _print_line(heard: Heard, *columns: str) -> None:
     print(f"{heard.start:.2f}", *columns, sep="\t", flush=True)
 
 
-def _print_near_miss(candidate: "Candidate", as_json: bool) -> None:
+def _print_near_miss(candidate: Candidate, as_json: bool) -> None:
     """Never where a script looks for a command."""
     heard = candidate.heard
     if as_json:

@@ -19,7 +19,7 @@ def print_json(fields: object) -> None:
 def print_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for first, *rest in rows:
-        print(first.ljust(widths[0]), *map(str.rjust, rest, widths[1:]), sep="  ")
+        print(first.ljust(widths[0]), *map(str.rjust, rest, widths[1:], strict=True), sep="  ")
 
 
 @contextmanager

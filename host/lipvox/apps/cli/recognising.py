@@ -134,7 +134,7 @@ def demo(
     print_table(table)
 
 
-def _fields(path: str, result: "Result") -> dict[str, object]:
+def _fields(path: str, result: Result) -> dict[str, object]:
     best, heard = result.best, result.best if result.accepted else None
     return {
         "path": path,
@@ -154,7 +154,7 @@ def _fields(path: str, result: "Result") -> dict[str, object]:
     }
 
 
-def _sentence(result: "Result", wanted: tuple[str, ...]) -> str:
+def _sentence(result: Result, wanted: tuple[str, ...]) -> str:
     best = result.best
     text = ", ".join(command.label for command in result.commands) or "(no match)"
     notes = [f"said by {best.speaker}"] if best and result.accepted and best.speaker else []

@@ -129,14 +129,14 @@ def download() -> None:
 
 
 @contextmanager
-def _changing(path: Path) -> Iterator["Model"]:
+def _changing(path: Path) -> Iterator[Model]:
     with locked(path):
         model = lipvox.Model.load(path)
         check_output(path, "model")
         yield model
 
 
-def _save(model: "Model", path: Path) -> None:
+def _save(model: Model, path: Path) -> None:
     from lipvox.apps.evaluate.tables import STREAM_NAMES
 
     model.save(path)

@@ -18,7 +18,7 @@ class Trial(NamedTuple):
     result: Result
 
     @staticmethod
-    def of(take: Take, result: Result, model: Model) -> "Trial":
+    def of(take: Take, result: Result, model: Model) -> Trial:
         return Trial(take, _in_words(take.label, model), is_taught(take.label, model), result)
 
     @property

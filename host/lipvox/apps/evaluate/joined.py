@@ -25,7 +25,7 @@ class Piece(NamedTuple):
     pictures: Sequence[Picture] = ()
 
     @staticmethod
-    def of(take: Take, *, pictures: bool = True) -> "Piece":
+    def of(take: Take, *, pictures: bool = True) -> Piece:
         chunks = take.chunks or list(read_media(take.path, take.start, take.end, pictures=pictures))
         samples = np.concatenate([chunk.samples for chunk in chunks if isinstance(chunk, Sound)])
         return Piece(take.label, samples, [chunk for chunk in chunks if isinstance(chunk, Picture)])

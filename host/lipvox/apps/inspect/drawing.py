@@ -107,8 +107,8 @@ def _draw_spectrum(axes: Axes, seen: Observation) -> None:
         origin="lower",
         aspect="auto",
         extent=(first, last, 0.5, bands.count + 0.5),
-        vmin=max(level.max(), -_SPECTRUM_DB) - _SPECTRUM_DB,
-        vmax=max(level.max(), -_SPECTRUM_DB),
+        vmin=max(float(level.max()), -_SPECTRUM_DB) - _SPECTRUM_DB,
+        vmax=max(float(level.max()), -_SPECTRUM_DB),
     )
     marked = [khz for khz in (0.5, 1, 2, 3, 6) if khz * 1000 < bands.high_hz]
     axes.set_yticks(np.interp(marked, bands.edges_hz / 1000, np.arange(bands.count + 2)), map(str, marked))

@@ -64,7 +64,7 @@ class Moment:
 
 def listen(
     model: Model, source: Source | PathLike | None = None, settings: ListenSettings | None = None
-) -> Generator[Heard, None, None]:
+) -> Generator[Heard]:
     """Each command as soon as it is heard: from a source, a file, or the default microphone and camera."""
     with closing(follow(model, source, settings)) as moments:
         for moment in moments:
@@ -76,7 +76,7 @@ def follow(
     source: Source | PathLike | None = None,
     settings: ListenSettings | None = None,
     check: Callable[[Model], object] = lambda model: None,
-) -> Generator[Moment, None, None]:
+) -> Generator[Moment]:
     """`listen`, with all that a display needs.
 
     A live source goes over to each new model in a `ModelFile`, unless `check` or the settings refuse it.

@@ -10,7 +10,7 @@ from lipvox.apps.preview.scene import QUIETEST_DB, Preview, Scene
 _SHOWN_WORDS = 5
 
 
-def shown(moments: Iterable[Moment], viewfinder: Viewfinder | None = None) -> Generator[Moment, None, None]:
+def shown(moments: Iterable[Moment], viewfinder: Viewfinder | None = None) -> Generator[Moment]:
     """The same moments, each shown in a window once it has been acted on, until the user closes that."""
     words: deque[str] = deque(maxlen=_SHOWN_WORDS)
     with Preview("lipvox") as preview:

@@ -18,7 +18,7 @@ _LISTED = 8
 class Commands:
     """What a model can give while it listens, once any wake word is taken off."""
 
-    def __init__(self, model: "Model", wake: str | None = None) -> None:
+    def __init__(self, model: Model, wake: str | None = None) -> None:
         self.labels, self.speakers = model.labels, model.speakers
         self.has_grammar = model.grammar is not None
         graph = model.grammar or WordGraph.one_of(model.labels)  # free sentences come one word at a time

@@ -26,13 +26,13 @@ class Broker:
     password: str | None = field(repr=False)
 
     @staticmethod
-    def of(url: str, password_file: Path | None = None) -> "Broker":
+    def of(url: str, password_file: Path | None = None) -> Broker:
         try:
             parts = urlsplit(url)
             host, port = (parts.hostname or "").encode("idna").decode(), parts.port or _PORTS[parts.scheme]
             if not host or parts.scheme not in _PORTS or set(url) & set("?#"):
                 raise ValueError
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             shown = masked(url if "://" in url else url.rpartition("@")[2])
             raise LipvoxError(
                 f"--mqtt {shown!r:.100}: write mqtt://[USER@]HOST[:PORT][/TOPIC], or mqtts:// for TLS"

@@ -38,7 +38,7 @@ class Cut:
     content: bytes
 
     @staticmethod
-    def of(utterance: Utterance, filming: bool) -> "Cut":
+    def of(utterance: Utterance, filming: bool) -> Cut:
         start, samples, suffix = utterance.start, utterance.samples, ".mkv" if filming else ".wav"
         pictures = ((picture.time - start, picture.bgr()) for picture, _ in utterance.pictures if filming)
         return Cut(start, samples, suffix, encoded_media(f"take{suffix}", samples, pictures))

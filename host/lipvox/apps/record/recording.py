@@ -60,7 +60,7 @@ class Reading:
 
 def record(
     folder: PathLike, words: Sequence[str], source: Source, takes: int = 5, finder: str = "mesh"
-) -> Generator[Prompt | Reading | Saved, None, None]:
+) -> Generator[Prompt | Reading | Saved]:
     """Record, word by word, until each word's sub-folder holds `takes` takes. Those already there count."""
     limits.TAKES.check(len(words) * takes, folder)
     folders = word_folders(Path(folder), words)
@@ -126,7 +126,7 @@ def _from_file(
             yield each.save(cut)
 
 
-def _events(source: Source, finder: MouthFinder) -> Generator[Reading | Cut | str, None, None]:
+def _events(source: Source, finder: MouthFinder) -> Generator[Reading | Cut | str]:
     """Readings all along, each good take, and a complaint for each bad one and each long silence."""
     least_peak = _QUIETEST_PEAK_DB
     with closing(_utterances(source, finder)) as events:
@@ -140,7 +140,7 @@ def _events(source: Source, finder: MouthFinder) -> Generator[Reading | Cut | st
                 yield Cut.of(event, source.has_pictures)
 
 
-def _utterances(source: Source, finder: MouthFinder) -> Generator[Reading | Utterance | str, None, None]:
+def _utterances(source: Source, finder: MouthFinder) -> Generator[Reading | Utterance | str]:
     segmenter, hints, warned = Segmenter(), Hints(), set[str]()
     picture = mouth = hint = None
     quiet_since, has_signal, look_at = 0.0, False, 0.0

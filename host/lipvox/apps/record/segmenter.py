@@ -82,7 +82,7 @@ class Segmenter:
         levels = self._levels[self._fresh :]
         if not len(levels) or levels.max() < self.noise_db + _PEAK_OVER_NOISE_DB:
             return None
-        edge = max(self.noise_db + _EDGE_OVER_NOISE_DB, levels.max() - _EDGE_UNDER_PEAK_DB)
+        edge = max(self.noise_db + _EDGE_OVER_NOISE_DB, float(levels.max()) - _EDGE_UNDER_PEAK_DB)
         loud = np.flatnonzero(levels > edge)
         runs = np.split(loud, np.flatnonzero(np.diff(loud) > _PAUSE) + 1)
         run = next(run for run in runs if levels[run].max() >= self.noise_db + _PEAK_OVER_NOISE_DB)

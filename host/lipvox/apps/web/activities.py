@@ -59,7 +59,7 @@ class Gauges:
 
 def recording(
     workspace: Workspace, words: list[str], redone: str | None, finder: str, source: Tap, gauges: Gauges
-) -> Generator[Message, None, None]:
+) -> Generator[Message]:
     """Until each word has its takes; one more of a lone word that has them. A `redone` take goes last."""
     old = workspace.take(redone) if redone else None
     held = [len(each.takes) for each in word_folders(workspace.folder, words)]
@@ -81,7 +81,7 @@ def recording(
 
 def listening(
     file: ModelFile, sensitivity: float, journal: Journal, source: Tap, gauges: Gauges
-) -> Generator[Message, None, None]:
+) -> Generator[Message]:
     uncut: dict[int, tuple[float, float]] = {}
     with closing(follow(file, source, ListenSettings(sensitivity=Sensitivity(sensitivity)))) as moments:
         for moment in moments:

@@ -23,7 +23,7 @@ def tls(path: Path | None) -> tuple[ssl.SSLContext, str]:
     try:
         context.load_cert_chain(path)
         certificate = x509.load_pem_x509_certificate(path.read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise LipvoxError(f"{path}: is no readable PEM file with both a certificate and its key") from None
     return context, certificate.fingerprint(hashes.SHA256()).hex(" ").upper()
 

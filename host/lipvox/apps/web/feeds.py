@@ -56,7 +56,7 @@ class BrowserFeed:
     def rest_camera(self, resting: bool) -> None:
         pass
 
-    def chunks(self, *, sound: bool = True, pictures: bool = True) -> Generator[Chunk, None, None]:
+    def chunks(self, *, sound: bool = True, pictures: bool = True) -> Generator[Chunk]:
         pictured_at = -1.0
         self._ready()
         while True:
@@ -89,7 +89,7 @@ def _picture(time: float, jpeg: bytes) -> Picture:
     decoder.options = {"max_pixels": str(LONGEST_SIDE**2), "threads": "1"}
     try:
         (frame,) = decoder.decode(av.Packet(jpeg))
-    except (av.FFmpegError, ValueError):
+    except av.FFmpegError, ValueError:
         raise LipvoxError(
             f"a picture from the browser is not a JPEG of at most {LONGEST_SIDE:,} x {LONGEST_SIDE:,} pixels"
         ) from None
@@ -108,7 +108,7 @@ class Tap:
         self._source, self._keeps, self.has_pictures = source, keeps, source.has_pictures
         self._recent: deque[Chunk] = deque()
 
-    def chunks(self, *, sound: bool = True, pictures: bool = True) -> Generator[Chunk, None, None]:
+    def chunks(self, *, sound: bool = True, pictures: bool = True) -> Generator[Chunk]:
         with closing(self._source.chunks(sound=sound, pictures=pictures)) as chunks:
             for chunk in chunks:
                 if self.stopping.is_set():

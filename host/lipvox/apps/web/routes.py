@@ -75,7 +75,7 @@ def _answering(work: Callable[[Any], object]) -> Handler:
     async def answer(request: web.Request) -> web.Response:
         try:
             body = await request.json()
-        except (ValueError, LookupError, RecursionError):
+        except ValueError, LookupError, RecursionError:
             raise web.HTTPBadRequest(text="the request is not JSON") from None
         try:
             result = await asyncio.to_thread(work, body)

@@ -103,7 +103,7 @@ def _send(socket: web.WebSocketResponse, loop: asyncio.AbstractEventLoop, messag
     asyncio.run_coroutine_threadsafe(socket.send_json(message), loop).result(_PATIENCE_SECONDS)
 
 
-def _relay(messages: Generator[Message, None, None], send: Callable[[Message], None]) -> None:
+def _relay(messages: Generator[Message], send: Callable[[Message], None]) -> None:
     with suppress(Stopped, ConnectionError, TimeoutError), closing(messages):
         for message in messages:
             send(message)

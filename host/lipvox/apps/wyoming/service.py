@@ -56,14 +56,14 @@ class Service:
         )
         return Info(asr=[asr], wake=[WakeProgram(**program, models=wakes)] if wakes else [])
 
-    def detector(self, names: Sequence[str] | None) -> "Detector":
+    def detector(self, names: Sequence[str] | None) -> Detector:
         self._refresh()
         words = [word for word in self._wake_words if not names or word in names]
         if names and not words:
             raise LipvoxError(f"there is no wake word {names[0]!r:.60}; choose one that is offered")
         return Detector(Session(self._model, sensitivity=self._sensitivity, streams=_STREAMS), words)
 
-    def transcriber(self) -> "Transcriber":
+    def transcriber(self) -> Transcriber:
         self._refresh()
         return Transcriber(self._model, self._sensitivity, self._wake)
 
