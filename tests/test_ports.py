@@ -12,10 +12,10 @@ import lipvox
 from lipvox.scorer import opening, ports
 from lipvox.scorer.interface import BoardLost
 from lipvox.scorer.opening import open_board
-from lipvox.scorer.ports import FT231X, FT2232H
 from lipvox_hw.contract.network import Frames
 from lipvox_hw.contract.numbers import SYMBOLS
 from lipvox_hw.errors import LipvoxError
+from lipvox_hw.usb import FT231X, FT2232H
 from talker_model import talker_model as talker_model
 
 

@@ -15,6 +15,7 @@ from lipvox.scorer.interface import BoardLost
 from lipvox.urls import cause, masked
 from lipvox_hw.contract.protocol import BAUD
 from lipvox_hw.errors import LipvoxError
+from lipvox_hw.usb import is_uart
 
 #: pyserial wraps only some of its errors in SerialException, which is an OSError.
 PORT_ERRORS: tuple[type[Exception], ...] = (OSError,)
@@ -27,8 +28,6 @@ URL_ERRORS = ValueError, KeyError
 
 serial.protocol_handler_packages.append("lipvox_sim")
 
-#: USB vendor and product of the iCEBreaker's and the ULX3S's bridge. Many other devices have the same.
-FT2232H, FT231X = (0x0403, 0x6010), (0x0403, 0x6015)
 _BOARD_NAMES = "icebreaker", "ulx3s"
 _WRITE_SECONDS = 5
 _WINDOWS_BUFFER_BYTES = 1 << 17
@@ -62,7 +61,7 @@ def open_port(name: str) -> serial.SerialBase:
 
 def find_port() -> str:
     """The one port that carries a board's name. Any other could be a stranger's, and is never opened."""
-    bridges = sorted(filter(_is_uart, list_ports.comports()), key=lambda port: port.device)
+    bridges = sorted(filter(is_uart, list_ports.comports()), key=lambda port: port.device)
     named = [port for port in bridges if any(name in str(port.product).lower() for name in _BOARD_NAMES)]
     if len(named) == 1:
         return named[0].device
@@ -87,7 +86,7 @@ def port_finder(name: str) -> Callable[[], str]:
         return lambda: name
 
     def identity(port: ListPortInfo) -> tuple:
-        return port.vid, port.pid, port.serial_number, port.product, _is_uart(port)
+        return port.vid, port.pid, port.serial_number, port.product, is_uart(port)
 
     def find() -> str:
         same = [port.device for port in list_ports.comports() if identity(port) == identity(known)]
@@ -98,16 +97,6 @@ def port_finder(name: str) -> Callable[[], str]:
         raise BoardLost(f"the device that was on {name} is unplugged")
 
     return find
-
-
-def _is_uart(port: ListPortInfo) -> bool:
-    if (port.vid, port.pid) != FT2232H:
-        return (port.vid, port.pid) == FT231X
-    # Only its second channel is the UART. Linux marks that in the location, macOS in the device's name,
-    # and Windows in the serial number, if there is one.
-    if port.location is None:
-        return not str(port.serial_number).endswith("A")
-    return (port.location if ":" in port.location else port.device).endswith(("1", "B"))
 
 
 def _why_closed(url: str, error: Exception) -> str:

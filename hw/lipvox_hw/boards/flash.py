@@ -15,6 +15,7 @@ from lipvox_hw.boards.board import Board
 from lipvox_hw.boards.build import bitstream_path
 from lipvox_hw.boards.known import board_named
 from lipvox_hw.errors import LipvoxError
+from lipvox_hw.usb import is_uart
 
 _LOADER = "openFPGALoader"
 
@@ -77,13 +78,8 @@ def bridges(board: Board) -> list[Bridge]:
             # Windows adds the channel's letter to the serial number.
             number = (port.serial_number or "")[: -1 if sys.platform == "win32" else None]
             channels[number, (port.location or "").partition(":")[0]].append(port)
-    uarts = {chip: max(ports, key=_channel_order) for chip, ports in channels.items()}
+    uarts = {chip: max(ports, key=is_uart) for chip, ports in channels.items()}
     return [Bridge(port.device, number, port.product or "") for (number, _), port in uarts.items()]
-
-
-def _channel_order(port: ListPortInfo) -> tuple[str, str, str]:
-    """The UART is a bridge's last channel. Linux, Windows and macOS each mark that in one of these."""
-    return port.location or "", port.serial_number or "", port.device
 
 
 def _chosen_bridge(board: Board, port: str | None) -> Bridge:

@@ -8,13 +8,14 @@ from lipvox_hw.boards.board import Cell
 from lipvox_hw.boards.ecp5 import Ecp5Board
 from lipvox_hw.boards.floorplan import pinned_sites
 from lipvox_hw.contract.sizes import ULX3S
+from lipvox_hw.usb import FT231X
 
 
 class Ulx3s(Ecp5Board, ULX3S_85F_Platform):
     sizes = ULX3S
     fifo_bytes = 8192
     loader_name = "ulx3s"
-    usb_id = 0x0403, 0x6015  # an FT231X
+    usb_id = FT231X
     windows_loader = "fujprog -j flash"
     seeds = (1, 2)
     leds = ("fault", "busy", "loaded", "greeted")
