@@ -37,7 +37,9 @@ def pinned_sites(cells: Iterable[tuple[str, str]]) -> dict[str, str]:
         elif kind == "DP16KD":
             others.append(name)
     middle = [site.format(_RAM_ROWS[band]) for band in _BANDS for site in _RAMS[_MIDDLE]]
-    sites = dict(zip(sorted(others, reverse=True), middle, strict=False))  # the requests' FIFO first
+    # The requests' FIFO comes first. The lip unit's block comes last, which draws it away from the crowd.
+    others.sort(key=lambda name: (".lips." not in name, name), reverse=True)
+    sites = dict(zip(others, middle, strict=False))
     for lane in {lane for lane, _ in blocks}:
         strip, band = lane // len(_BANDS), _BANDS[lane % len(_BANDS)]
         rams = [site.format(_RAM_ROWS[band]) for site in _RAMS[_STRIPS[strip]]]

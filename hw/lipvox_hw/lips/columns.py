@@ -2,11 +2,11 @@
 
 from amaranth import Cat, Module, Signal
 from amaranth.lib import data, wiring
-from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from lipvox_hw.contract.lips import MAX_COLUMNS, MAX_ROWS, MIN_WIDTH
 from lipvox_hw.lips.colours import PixelClass, classes
+from lipvox_hw.primitives import BlockRam
 
 Row = range(MAX_ROWS)
 Column = range(MAX_COLUMNS + 1)
@@ -15,7 +15,7 @@ Edges = data.StructLayout({"top": Row, "bottom": Row, "gap": Row})
 #: The most cycles from a pixel to its effect on the outline.
 SCAN_CYCLES = 9
 
-#: What the scanner knows of a picture. `edges` is that of the column at `address`, a cycle later.
+#: What the scanner knows of a picture. `edges` is that of the column at `address`, two cycles later.
 Outline = wiring.Signature(
     {
         "found": Out(1),
@@ -48,10 +48,8 @@ class ColumnScanner(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m = Module()
-        m.submodules.columns = columns = Memory(shape=Edges, depth=MAX_COLUMNS, init=[])
-        columns.attrs.update(ram_style="block", no_rw_check=1)
-        write, read = columns.write_port(), columns.read_port()
-        m.d.comb += [read.addr.eq(self.outline.address), self.outline.edges.eq(read.data)]
+        m.submodules.columns = columns = BlockRam(Edges.size, MAX_COLUMNS)
+        m.d.comb += [columns.read_address.eq(self.outline.address), self.outline.edges.eq(columns.read_data)]
 
         # A pixel is judged once the one below it is known; a blank pixel closes each column.
         lip_above, row = _cleared(), _cleared(Row)
@@ -92,7 +90,7 @@ class ColumnScanner(wiring.Component):
             m.d.sync += [row.eq(-1), Cat(here.lip, below.lip, occupied, open_rows, tongue_stage).eq(0)]
 
         column = _cleared(Column)
-        m.d.comb += [write.en.eq(store), write.addr.eq(column), write.data.eq(edges)]
+        m.d.comb += [columns.write.eq(store), columns.write_address.eq(column), columns.write_data.eq(edges)]
         self._follow_runs(m, column, store, occupied, tongue_stage[-1])
         return m
 

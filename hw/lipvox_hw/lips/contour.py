@@ -88,7 +88,7 @@ class ContourReporter(wiring.Component):
 
         with m.If(next_field):
             m.d.sync += outline.address.eq(place[FRACTION:])
-        sorted_ = after(next_field, SAMPLE_COLUMNS + 4)
+        sorted_ = after(next_field, SAMPLE_COLUMNS + 5)
         counted = after(sorted_ & inner)
         addend = Signal(8, reset_less=True)
         m.d.sync += addend.eq(median ^ is_top.replicate(8))
