@@ -1,10 +1,7 @@
 """Building, flashing and exporting, with the real tools wherever no board is needed."""
 
 import json
-import os
 import re
-import subprocess
-import sys
 from dataclasses import asdict
 
 import pytest
@@ -18,9 +15,11 @@ from lipvox_hw.boards.export import export
 from lipvox_hw.boards.known import BOARDS, board_named
 from lipvox_hw.boards.sdf import longest_path_ns
 from lipvox_hw.boards.top import Top
+from lipvox_hw.contract.protocol import BAUD
 from lipvox_hw.contract.sizes import ICEBREAKER, SIZES
 from lipvox_hw.errors import LipvoxError
 from lipvox_hw.extras import EXTRAS
+from lipvox_hw.link.uart import UartSender
 from lipvox_hw.primitives import Multiplier
 
 CONFLICT = r"""
@@ -36,24 +35,38 @@ end
 """
 
 
+def with_clock_and_led(board):
+    m, core_clock = Module(), Signal()
+    m.domains.sync = domain = ClockDomain(reset_less=True)
+    board.add_pll(m, board.request(board.default_clk, dir="-"), core_clock)
+    m.submodules.led = led = io.Buffer("o", board.request("led", dir="-"))
+    m.d.comb += domain.clk.eq(core_clock)
+    return m, led.o
+
+
 class SmallTop(Top):
     """Something that builds in seconds, and cannot run at 200 MHz."""
 
     conflicting = False
 
     def elaborate(self, board):
-        m = Module()
-        m.domains.sync = domain = ClockDomain(reset_less=True)
-        core_clock, count = Signal(), Signal(32)
-        board.add_pll(m, board.request(board.default_clk, dir="-"), core_clock)
-        m.submodules.led = led = io.Buffer("o", board.request("led", dir="-"))
-        m.d.comb += domain.clk.eq(core_clock)
+        (m, led), count = with_clock_and_led(board), Signal(32)
         m.d.sync += count.eq(count + 1)
         if self.conflicting:
             board.add_file("conflict.il", CONFLICT)
-            m.submodules.conflict = Instance("conflict", i_i=count[-1], o_o=led.o)
+            m.submodules.conflict = Instance("conflict", i_i=count[-1], o_o=led)
         else:
-            m.d.comb += led.o.eq(count[-1])
+            m.d.comb += led.eq(count[-1])
+        return m
+
+
+class UartTop(Top):
+    """The one part of a board's design that depends on its clock, beside the PLL."""
+
+    def elaborate(self, board):
+        m, led = with_clock_and_led(board)
+        m.submodules.sender = sender = UartSender(board.clock_hz, BAUD)
+        m.d.comb += [sender.i.valid.eq(1), led.eq(sender.line)]
         return m
 
 
@@ -69,25 +82,6 @@ def statements(constraints):
     return [line for line in constraints.splitlines() if line.strip() and not line.startswith("#")]
 
 
-def test_the_icebreaker_builds_with_no_tool_on_the_path(tmp_path):
-    folder = tmp_path / "my büild folder"
-    folder.mkdir()
-    done = subprocess.run(
-        [sys.executable, "-m", "lipvox", "build", "icebreaker"],
-        cwd=folder,
-        env=os.environ | {"PATH": str(folder)},
-        capture_output=True,
-        encoding="utf-8",
-    )
-    assert done.returncode == 0, done.stderr
-    report = build.BuildReport.load(folder / "build" / "icebreaker")
-    assert report.reached_mhz >= report.clock_mhz >= 48
-    assert report.resources["SPRAMs"] == [4, 4]
-    assert bytes.fromhex("7eaa997e") in report.bitstream.read_bytes()[:64]  # the iCE40's preamble
-    assert f"{report.clock_mhz:.2f} MHz" in done.stdout
-    assert int(re.search(r"words of 10 states +(\d+)", done.stdout)[1]) >= 200
-
-
 def test_missed_timing_fails_and_leaves_no_bitstream(tmp_path, old_bitstream, monkeypatch):
     monkeypatch.setattr("lipvox_hw.boards.board.Top", SmallTop)
     with pytest.raises(
@@ -97,12 +91,18 @@ def test_missed_timing_fails_and_leaves_no_bitstream(tmp_path, old_bitstream, mo
     assert not old_bitstream.exists()
 
 
-def test_an_ecp5_is_placed_and_then_routed_for_its_clock(tmp_path, monkeypatch):
-    monkeypatch.setattr("lipvox_hw.boards.board.Top", SmallTop)
-    report = build.build("ulx3s", tmp_path, clock_mhz=100)
+def test_an_ecp5_gets_the_fastest_clock_that_its_routing_allows(tmp_path, monkeypatch):
+    monkeypatch.setattr("lipvox_hw.boards.board.Top", UartTop)
+    tuned = build.build("ulx3s", tmp_path / "tuned")
+    assert (
+        tuned.reached_mhz >= tuned.clock_mhz > 0.9 * tuned.reached_mhz > board_named("ulx3s").clock_hz / 1e6
+    )
+    assert bytes.fromhex("ffffbdb3") in tuned.bitstream.read_bytes()[:128]  # the ECP5's preamble
+
+    asked = build.build("ulx3s", tmp_path, clock_mhz=tuned.clock_mhz)
     [clock] = json.loads((tmp_path / "ulx3s/route.json").read_bytes())["fmax"].values()
-    assert clock["achieved"] == report.reached_mhz > clock["constraint"] == pytest.approx(100)
-    assert bytes.fromhex("ffffbdb3") in report.bitstream.read_bytes()[:128]  # the ECP5's preamble
+    assert clock["constraint"] == pytest.approx(tuned.clock_mhz, rel=0.001)
+    assert asked.bitstream.read_bytes() == tuned.bitstream.read_bytes()
 
 
 def test_a_driver_conflict_fails_the_build(tmp_path, monkeypatch):
@@ -189,17 +189,9 @@ class MultiplierTop(Top):
     """Its slowest path starts at a multiplier."""
 
     def elaborate(self, board):
-        m = Module()
-        m.domains.sync = domain = ClockDomain(reset_less=True)
-        core_clock, total = Signal(), Signal(32)
-        board.add_pll(m, board.request(board.default_clk, dir="-"), core_clock)
-        m.submodules.led = led = io.Buffer("o", board.request("led", dir="-"))
+        (m, led), total = with_clock_and_led(board), Signal(32)
         m.submodules.multiplier = multiplier = Multiplier(16, 16, latency=3)
-        m.d.comb += [
-            domain.clk.eq(core_clock),
-            Cat(multiplier.a, multiplier.b).eq(total),
-            led.o.eq(total[-1]),
-        ]
+        m.d.comb += [Cat(multiplier.a, multiplier.b).eq(total), led.eq(total[-1])]
         m.d.sync += total.eq(multiplier.product + multiplier.product.rotate_left(1) + 1)
         return m
 

@@ -7,6 +7,8 @@ not start with `test`, run inside the simulator and begin with `await start(dut,
 import json
 import os
 import random
+import subprocess
+import sys
 from collections import deque
 from contextlib import suppress
 from pathlib import Path
@@ -19,7 +21,7 @@ from cocotb.triggers import ClockCycles, Event, RisingEdge, with_timeout
 from cocotb_tools.check_results import get_results
 from cocotb_tools.runner import get_runner
 
-from lipvox_hw.toolchain import write_verilog
+from lipvox_hw.toolchain import run_tool, write_verilog
 
 PERIOD_NS = 10
 _LAST = 1 << 8
@@ -65,6 +67,24 @@ def run_bench(design, module, folder, *, tests=None, settings=None, top="top", d
     assert ran, f"no cocotb test of {module} ran"
     if failed:
         raise BenchFailed(log.read_text(encoding="utf-8")[-6000:])
+
+
+def run_build(folder, *arguments):
+    """`lipvox build` in that folder, with no tool on the PATH. Returns what it printed."""
+    command, environment = (
+        [sys.executable, "-m", "lipvox", "build", *arguments],
+        os.environ | {"PATH": str(folder)},
+    )
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def write_netlist(folder, *passes):
+    """The netlist that a build in that folder has placed, as the Verilog module `top`."""
+    writing = "splitnets; opt_clean -purge; select top; write_verilog -noattr -selected netlist.v"
+    run_tool("yosys", ["-q", "-p", "; ".join(["read_json top.json", *passes, writing])], folder)
+    return folder / "netlist.v"
 
 
 def bench_settings():

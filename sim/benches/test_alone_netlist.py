@@ -2,13 +2,13 @@
 
 import re
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 
 import lipvox_sim.alone
 from alone_rigs import two_word_model as two_word_model
+from harness import run_build, write_netlist
 from lipvox.alone.conversion import flash_model
 from lipvox.talker.takes import say
 from lipvox_hw.alone import numbers as n
@@ -17,7 +17,7 @@ from lipvox_hw.alone.instructions import WIDE
 from lipvox_hw.alone.microcode.program import Microcode
 from lipvox_hw.boards.build import BuildReport
 from lipvox_hw.contract.numbers import AUDIO_SYMBOLS
-from lipvox_hw.toolchain import run_tool, yosys_file
+from lipvox_hw.toolchain import yosys_file
 from lipvox_sim.alone.front_end import microphone_words
 from lipvox_sim.alone.twin import Twin
 
@@ -43,10 +43,7 @@ endmodule
 
 def compiled_netlist(folder, halves):
     """A program that shows these halves of the engine's memory, each in a word of its own."""
-    script = (
-        "read_json top.json; chtype -map SB_PLL40_PAD bypassed_pll; splitnets; opt_clean -purge; select top; "
-    )
-    run_tool("yosys", ["-q", "-p", f"{script} write_verilog -noattr -selected netlist.v"], folder)
+    write_netlist(folder, "chtype -map SB_PLL40_PAD bypassed_pll")
     cells = [
         rf"16'd0, top.\chip.controller.ram.half_{half % 2} .mem[{half // 2}]" for half in reversed(halves)
     ]
@@ -105,9 +102,7 @@ def check_netlist(folder, model):
 
 
 def test_the_bitstream_meets_timing_and_its_netlist_boots_and_equals_the_twin(two_word_model, tmp_path):
-    command = [sys.executable, "-m", "lipvox", "build", "icebreaker", "--alone"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
-    assert done.returncode == 0, done.stderr
+    run_build(tmp_path, "icebreaker", "--alone")
     folder = tmp_path / "build" / "icebreaker-alone"
     report = BuildReport.load(folder)
     assert report.reached_mhz >= report.clock_mhz == n.CLOCK_HZ / 1e6

@@ -3,6 +3,7 @@
 
 import logging
 import math
+import re
 
 import cocotb
 import numpy as np
@@ -13,13 +14,12 @@ from cocotb.triggers import Timer
 from cocotbext.uart import UartSink, UartSource
 
 from drawn_mouths import BOUNDS, LIP, plain
-from harness import BenchFailed, bench_settings, run_bench, start
+from harness import BenchFailed, bench_settings, run_bench, run_build, start, write_netlist
 from lipvox.scorer import connection
 from lipvox.scorer.cpu import CpuScorer
 from lipvox.scorer.serial import SerialScorer
 from lipvox_hw import chip
-from lipvox_hw.boards.build import write_netlist
-from lipvox_hw.boards.known import board_named
+from lipvox_hw.boards.build import BuildReport
 from lipvox_hw.contract.lips import MIN_WIDTH
 from lipvox_hw.contract.numbers import DEAD
 from lipvox_hw.contract.protocol import BAUD, END, RESET, Kind, Request
@@ -49,16 +49,22 @@ def test_the_bench_notices_units_that_miss_their_reset(tmp_path, monkeypatch):
         run_as_written(tmp_path, seed=1)
 
 
-def test_the_netlist_of_the_icebreakers_bitstream(tmp_path):
-    board = board_named("icebreaker")
-    netlist = write_netlist(board, tmp_path)
-    assert netlist.read_text(encoding="utf-8").count("SB_SPRAM256KA") == 4
+def test_the_icebreaker_builds_and_its_netlist_serves_the_host(tmp_path):
+    folder = tmp_path / "my büild folder"
+    folder.mkdir()
+    printed = run_build(folder, "icebreaker")
+    report = BuildReport.load(folder / "build" / "icebreaker")
+    assert report.reached_mhz >= report.clock_mhz >= 48
+    assert report.resources["SPRAMs"] == [4, 4]
+    assert bytes.fromhex("7eaa997e") in report.bitstream.read_bytes()[:64]  # the iCE40's preamble
+    assert f"{report.clock_mhz:.2f} MHz" in printed
+    assert int(re.search(r"words of 10 states +(\d+)", printed)[1]) >= 200
     run_bench(
-        [netlist, yosys_file("ice40/cells_sim.v")],
+        [write_netlist(report.bitstream.parent).rename(tmp_path / "top.v"), yosys_file("ice40/cells_sim.v")],
         __name__,
         tmp_path,
         tests=["as_synthesised"],
-        settings=board.clock_hz,
+        settings=1e6 * report.clock_mhz,
         defines={"NO_ICE40_DEFAULT_ASSIGNMENTS": 1},
     )
 

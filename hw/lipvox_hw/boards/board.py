@@ -12,6 +12,7 @@ from lipvox_hw.boards.top import Top
 from lipvox_hw.contract.protocol import BAUD, MIN_CLOCKS_PER_BIT
 from lipvox_hw.contract.sizes import CoreSizes
 from lipvox_hw.errors import LipvoxError
+from lipvox_hw.usb import FT2232H
 
 Cell = dict[str, Any]  #: as in Yosys's JSON
 
@@ -31,28 +32,32 @@ class Board(ABC):
     sizes: ClassVar[CoreSizes]
     fifo_bytes: ClassVar[int]
     loader_name: ClassVar[str]  #: the board's name in openFPGALoader
-    usb_id: ClassVar[tuple[int, int]] = 0x0403, 0x6010  #: its bridge's vendor and product: here an FT2232H
+    usb_id: ClassVar[tuple[int, int]] = FT2232H  #: its bridge's vendor and product
     loader_heeds_serial: ClassVar[bool] = True  #: openFPGALoader does for JTAG, but not for SPI
     windows_loader: ClassVar[str | None] = None  #: the command that Windows needs in place of openFPGALoader
     seeds: ClassVar[tuple[int, ...]]  #: placements to try, until one meets timing
+    tunable: ClassVar[bool] = False  #: whether `retune` can change the clock of a routed design
     variant: ClassVar[str] = ""  #: ends the name of its build's folder
     slowest_mhz: ClassVar[float] = MIN_CLOCKS_PER_BIT * BAUD / 1e6
     leds: ClassVar[tuple[str, ...]]  #: which field of the link's status each LED shows
 
     def __init__(self, clock_mhz: float | None = None) -> None:
         super().__init__()
-        self.clock_constraints = self.constraints("clock")
-        usual = re.search(r"^[^#\n]*\s([\d.]+)(?: MHZ;)?$", self.clock_constraints, re.MULTILINE)
+        self.set_clock(clock_mhz)
+
+    def set_clock(self, clock_mhz: float | None) -> None:
+        """Choose the PLL's highest frequency up to this one, or else up to that in the clock constraints."""
+        constraints = self.constraints("clock")
+        usual = re.search(r"^[^#\n]*\s([\d.]+)(?: MHZ;)?$", constraints, re.MULTILINE)
         assert usual, "the clock constraints name no frequency"
         wanted_hz = 1e6 * (float(usual[1]) if clock_mhz is None else clock_mhz)
-        #: What the PLL really makes: the highest frequency that it can, up to the one asked for.
         self.clock_hz = max((hz for hz in self.pll_settings() if hz <= wanted_hz + 1), default=0)
         if self.clock_hz < 1e6 * self.slowest_mhz:
             raise LipvoxError(
                 f"a clock of {wanted_hz / 1e6:g} MHz is too slow for the link: "
                 f"choose {self.slowest_mhz:g} MHz or more"
             )
-        before, after = self.clock_constraints[: usual.start(1)], self.clock_constraints[usual.end(1) :]
+        before, after = constraints[: usual.start(1)], constraints[usual.end(1) :]
         self.clock_constraints = f"{before}{self.clock_hz / 1e6:g}{after}"
 
     def top(self) -> Elaboratable:
@@ -77,6 +82,10 @@ class Board(ABC):
     @abstractmethod
     def pack_arguments(self, bitstream: str) -> list[str]:
         """From top.routed to the bitstream."""
+
+    def retune(self, folder: Path) -> list[str]:
+        """Put `clock_hz` into the routed design. Returns the router's arguments to write top.routed anew."""
+        raise NotImplementedError
 
     def finish_netlist(self, cells: dict[str, Cell]) -> None:  # noqa: B027
         """Change the synthesised design's cells before they are placed."""

@@ -42,7 +42,10 @@ def bitstream_path(board: Any, output: Path) -> Path:
 
 
 def build(name: str, output: Path, *, clock_mhz: float | None = None, alone: bool = False) -> BuildReport:
-    """Build in ``output/name``. A build that fails leaves no bitstream there, not even an older one."""
+    """Build in ``output/name``. A build that fails leaves no bitstream there, not even an older one.
+
+    Without `clock_mhz`, a tunable board gets the fastest clock that its routed design allows.
+    """
     board = board_named(name, clock_mhz, alone=alone)
     bitstream = bitstream_path(board, output)
     folder = bitstream.parent
@@ -51,12 +54,16 @@ def build(name: str, output: Path, *, clock_mhz: float | None = None, alone: boo
         stale.unlink(missing_ok=True)
 
     logger.info("synthesising (each tool's first run also compiles it, which can take a minute or two)")
-    _synthesise(board, write_sources(board, folder), "write_json top.json", folder)
+    _synthesise(board, folder)
     _finish_netlist(board, folder / "top.json")
     best = 0.0
     for seed in board.seeds:
         logger.info("placing and routing for %g MHz, seed %d", board.clock_hz / 1e6, seed)
         reached, resources = _route(board, seed, folder)
+        if board.tunable and clock_mhz is None and reached >= board.slowest_mhz:
+            board.set_clock(reached)
+            logger.info("setting the clock to %g MHz", board.clock_hz / 1e6)
+            run_tool(board.router, [*board.retune(folder), "--quiet"], folder)
         if reached >= board.clock_hz / 1e6:
             run_tool(board.packer, board.pack_arguments(bitstream.name), folder)
             report = BuildReport(bitstream, board.clock_hz / 1e6, reached, seed, resources)
@@ -72,17 +79,6 @@ def build(name: str, output: Path, *, clock_mhz: float | None = None, alone: boo
     )
 
 
-def write_netlist(board: Any, folder: Path) -> Path:
-    """Synthesise the board's design as `build` does, into the Verilog module `top`."""
-    _synthesise(
-        board,
-        write_sources(board, folder),
-        "splitnets; opt_clean -purge; write_verilog -noattr netlist.v",
-        folder,
-    )
-    return folder / "netlist.v"
-
-
 def write_sources(board: Any, folder: Path) -> list[str]:
     """Write the board's design and constraints, and return the names of the RTLIL files."""
     files = board.prepare(
@@ -94,9 +90,10 @@ def write_sources(board: Any, folder: Path) -> list[str]:
     return sources
 
 
-def _synthesise(board: Any, sources: list[str], writing: str, folder: Path) -> None:
-    reading = [f"read_rtlil {source}" for source in sources]
-    script = "; ".join([*reading, "proc", UNCHECKED_MEMORIES, HIDDEN_ELEMENTS, board.synthesis, writing])
+def _synthesise(board: Any, folder: Path) -> None:
+    reading = [f"read_rtlil {source}" for source in write_sources(board, folder)]
+    passes = "proc", UNCHECKED_MEMORIES, HIDDEN_ELEMENTS, board.synthesis
+    script = "; ".join([*reading, *passes, "write_json top.json"])
     if _MISCOMPILED.search(run_tool("yosys", ["-q", "-l", "synthesis.log", "-p", script], folder)):
         raise LipvoxError(
             f"yosys miscompiled the design (see {folder / 'synthesis.log'}): try another version"

@@ -94,12 +94,3 @@ class Ecp5Primitives:
                 o_COUT=(carry := Signal()),
             )
         return m
-
-    def get_setting(self, m: Module, constant: Const) -> Value:
-        """The constant from LUTs of its own, so that nothing but their contents depends on it."""
-        bits, unused = Signal(len(constant)), dict.fromkeys(("i_A", "i_B", "i_C", "i_D"), Const(0))
-        for at, bit in enumerate(bits):
-            m.submodules += Instance(
-                "LUT4", a_keep=1, p_INIT=Const(0xFFFF * (constant.value >> at & 1), 16), **unused, o_Z=bit
-            )
-        return bits

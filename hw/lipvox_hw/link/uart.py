@@ -13,21 +13,25 @@ RATE_ERROR = 0.001
 _ANY_RATE_BITS = 16  # enough for 390 clocks a bit
 
 
+def phase_step(clock_hz: float, baud: int, *, any_rate: bool) -> Const:
+    """The step of an accumulator that overflows once a bit. It is as wide as that accumulator.
+
+    The accumulator is the smallest that will do, or with `any_rate` one that suits every clock.
+    """
+    steps = ((width, 2**width * baud / clock_hz) for width in count(_ANY_RATE_BITS if any_rate else 1))
+    return next(Const(round(it), width) for width, it in steps if abs(round(it) / it - 1) <= RATE_ERROR)
+
+
 class _Rate:
     def __init__(self, clock_hz: float, baud: int) -> None:
         if clock_hz < MIN_CLOCKS_PER_BIT * baud:
             raise ValueError(f"clock must be at least {MIN_CLOCKS_PER_BIT * baud} Hz, not {clock_hz}")
-        self._bits_a_clock = baud / clock_hz
+        self._clock_hz, self._baud = clock_hz, baud
 
     def step(self, m: Module, platform: object) -> Value:
-        """The step of the smallest accumulator that overflows once a bit. It is as wide as that accumulator.
-
-        A platform with `get_setting` hides it from synthesis, so that every clock gives the same placement.
-        """
-        settable = hasattr(platform, "get_setting")
-        steps = ((width, 2**width * self._bits_a_clock) for width in count(_ANY_RATE_BITS if settable else 1))
-        step = next(Const(round(it), width) for width, it in steps if abs(round(it) / it - 1) <= RATE_ERROR)
-        return platform.get_setting(m, step) if hasattr(platform, "get_setting") else step
+        """A platform with `get_phase_step` hides it from synthesis, so that it can change after routing."""
+        step = phase_step(self._clock_hz, self._baud, any_rate=hasattr(platform, "get_phase_step"))
+        return platform.get_phase_step(m, step) if hasattr(platform, "get_phase_step") else step
 
 
 class UartReceiver(wiring.Component):
