@@ -1,27 +1,53 @@
 """The judge of a board alone, from what its twin finds in the lessons' streams."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import takewhile
 
 import numpy as np
 from sklearn.neural_network import MLPClassifier
 
+import recordings
 from candidates import cached, decoded, truth
+from lipvox import Model
+from lipvox.frontend.cepstra import BANDS, STACKED_CEPSTRA
+from lipvox.frontend.sliding import FRAME_RATE, Floats
+from lipvox.training import generated
 from lipvox.training.board_thresholds import judgements
 from lipvox_hw.alone import numbers as n
 from lipvox_hw.alone.flash_model import fixed
 from lipvox_hw.contract.numbers import AUDIO_SYMBOLS
-from lipvox_sim.alone.decision import misfits
+from lipvox_sim.alone.decision import Judgement, misfits
 from tasks import TALK_MINUTES, TASKS
 
 DECAY, FOLDS = 1.5, 3
 #: What it costs to get each kind wrong. A wrong word for a command costs 1.
 WEIGHTS = {"own": 1, "first": 0.5, "second": 0.5, "guest": 0.2, "untaught": 1, "stranger": 0.5, "near": 0.3}
-TALK_WEIGHT = 3
+TALK_WEIGHT, MUSIC_WEIGHT = 3, 10
+#: Besides its streams, each lesson hears so many of the pieces of recorded music, and generated music.
+PIECES, PIECES_HEARD, PIECE_SECONDS, GENERATED_SECONDS = 120, 18, 20, 240
 #: The threshold passes this share of the untaught words that are said in quiet to one voice's 20 words.
 UNTAUGHT_SHARE = 0.045
 TWENTY_WORDS = [number for number, task in enumerate(TASKS) if task[1:3] == (20, 1)]
+
+
+@cache
+def pieces() -> list[Floats]:
+    """The one recording of music, made to stand for many: up to an octave away, and in other colours."""
+    rng, made = np.random.default_rng(0), []
+    for _ in range(PIECES):
+        speed = 2 ** rng.uniform(-1, 1)
+        piece = recordings.stretch(recordings.music(), int(PIECE_SECONDS * n.SAMPLE_RATE * speed), rng)
+        piece = recordings.coloured(recordings.faster(piece, speed), 6, rng, rng.uniform(-4, 2))
+        made.append(BANDS.of(recordings.levelled(piece)))
+    return made
+
+
+def in_music(model: Model, rng: np.random.Generator) -> Iterator[Judgement]:
+    """A held note can fit a vowel well, and the board has no verifier to tell them apart."""
+    recorded = np.concatenate([pieces()[place] for place in rng.permutation(PIECES)[:PIECES_HEARD]])
+    for power in recorded, generated.music(BANDS, GENERATED_SECONDS * FRAME_RATE, rng):
+        yield from judgements(model, model.front_end.audio(STACKED_CEPSTRA.context(power)))
 
 
 def judged(number: int) -> tuple[list[tuple], list[tuple[str, str]]]:
@@ -38,6 +64,8 @@ def judged(number: int) -> tuple[list[tuple], list[tuple[str, str]]]:
             if is_right is not None:
                 rows.append((number, stream.scene, kind, len(said) + place, is_right, each.logs))
         said += [(kind, stream.scene) for kind, *_ in stream.said]
+    for each in in_music(model, np.random.default_rng(number)):
+        rows.append((number, "no speech", "other", -1, False, each.logs))
     return rows, said
 
 
@@ -65,6 +93,7 @@ def fit() -> dict[str, np.ndarray]:
     lesson, scene, kind, said, is_right, logs = map(np.array, zip(*rows, strict=True))
     weights = np.array([WEIGHTS.get(each, TALK_WEIGHT) for each in kind.tolist()])
     weights[np.isin(kind, ["own", "first", "second", "guest"]) & ~is_right] = 1
+    weights[scene == "no speech"] = MUSIC_WEIGHT
 
     over = np.zeros(len(rows))
     for held in (lesson % FOLDS == fold for fold in range(FOLDS)):
@@ -84,5 +113,6 @@ def fit() -> dict[str, np.ndarray]:
     heard = {where: np.mean(np.array(list(best_of("own", where))) < shift) for where in ("quiet", "room")}
     false = np.sum((over < shift) & (scene == "talk")) / (len(TASKS) * TALK_MINUTES / 60)
     print(f"board: {heard['quiet']:.0%} in quiet, {heard['room']:.0%} in rooms, {false:.1f} false an hour")
+    print(f"board: {np.sum((over < shift) & (scene == 'no speech'))} false commands in music and clatter")
     tables = judge(logs, is_right, weights)
     return tables | {"border": np.int16(tables["border"] + shift)}
