@@ -4,7 +4,7 @@ LIPVOX_DATA=FOLDER python benchmarks/alone.py [hearing] [microphones] [gateware]
 """
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -12,7 +12,9 @@ import numpy as np
 from scipy import signal
 from threadpoolctl import threadpool_limits
 
-from corpora import Row, print_tables, trained
+from corpora import Row, trained
+from doc_tables import write_tables
+from lipvox import Model
 from lipvox.alone.conversion import flash_model
 from lipvox.alone.network import alone_rows
 from lipvox.alone.tables import ANALYSIS
@@ -49,9 +51,13 @@ def inmp441(sound: np.ndarray) -> np.ndarray:
     return signal.resample_poly(sound, n.CLOCK_HZ, clock_a_sample * n.SAMPLE_RATE)
 
 
+def taught(name: str) -> Model:
+    return trained(FOLDER / f"teach/{name}.csv", pretrained=False)
+
+
 @cache
 def model_of(name: str) -> FlashModel:
-    return flash_model(trained(FOLDER / f"teach/{name}.csv", pretrained=False))
+    return flash_model(taught(name))
 
 
 @cache
@@ -76,21 +82,21 @@ def heard(name: str, paths: Iterable[Path], microphone: Microphone = as_recorded
     return found
 
 
-def hearing() -> Iterable[Row]:
-    yield "The four taught voices", "A board alone"
+def hearing() -> Iterator[Row]:
+    yield "Percent heard, unless the row says otherwise", "A board alone"
     table = figures({name: heard(name, files_of(name)) for name in OWN})
     yield from ((row, f"{value:.1f}") for row, value in table.items() if value is not None)
 
 
-def microphones() -> Iterable[Row]:
-    yield "The four taught voices", "Heard in quiet", "Untaught words accepted", "Heard in another room"
+def microphones() -> Iterator[Row]:
+    yield "Percent", "Heard in quiet", "Untaught words accepted", "Heard in another room"
     quiet, room = (
         [(own, FOLDER / f"streams/{own}-{scene}.opus") for own in OWN] for scene in ("quiet", "room")
     )
     for title, microphone in (
         ("As recorded", as_recorded),
         ("30 dB quieter", quieter),
-        ("An INMP441", inmp441),
+        ("Through an INMP441", inmp441),
     ):
         found = {
             own: heard(own, [near, far], microphone)
@@ -100,21 +106,23 @@ def microphones() -> Iterable[Row]:
         yield title, *(f"{100 * share:.1f}" for share in (near.hit_rate, near.far, far.hit_rate))
 
 
-def gateware() -> Iterable[Row]:
+def gateware() -> Iterator[Row]:
     """A minute of commands and other words, with an offset, silence, faint sound and clipping in it."""
-    name = max(OWN, key=lambda name: alone_rows(trained(FOLDER / f"teach/{name}.csv", pretrained=False)))
+    rows = {name: alone_rows(taught(name)) for name in OWN}
+    name = max(rows, key=rows.get)
     seconds = read_sound(FOLDER / f"streams/{name}-quiet.opus", 0, 61)[: 60 * n.SAMPLE_RATE].reshape(60, -1)
     seconds[10:12], seconds[20:30], seconds[40:48] = 0, seconds[20:30] / 30, seconds[40:48] * 40
     seconds[30:] += 0.2
     judged, cycles = assert_gateware_equals_twin(model_of(name), microphone_words(seconds.ravel()))
-    yield "Gateware against twin", "Equal"
-    yield "Frames", f"{len(cycles) + 1:,}"
-    yield "Judgements; commands", f"{len(judged)}; {sum(each.given for each in judged)}"
-    yield "Rows", f"{alone_rows(trained(FOLDER / f'teach/{name}.csv', pretrained=False)):,}"
-    yield "The worst frame's cycles", f"{cycles.max():,}, {cycles.max() / FRAME_CYCLES:.1%} of a frame"
+    yield "The gateware against its twin", "Count"
+    yield "Frames with equal symbols and replies", f"{len(cycles) + 1:,}"
+    yield "Equal judgements", str(len(judged))
+    yield "Equal commands, on the line and on the pins", str(sum(each.given for each in judged))
+    yield "Rows of the model", f"{rows[name]:,}"
+    yield "Busy cycles in the worst frame", f"{cycles.max():,} ({cycles.max() / FRAME_CYCLES:.1%} of 10 ms)"
 
 
-def ten_hours() -> Iterable[Row]:
+def ten_hours() -> Iterator[Row]:
     """The twin raises an error if a number would wrap on the board."""
     twin, commands = (
         Twin(model_of(OWN[0])),
@@ -126,13 +134,13 @@ def ten_hours() -> Iterable[Row]:
         blocks = np.array_split(words, len(words) // (BLOCK * n.HOP))
         return sum(each.given for block in blocks for each in twin.push(block))
 
-    yield "In one run", "Commands"
+    yield "Ten hours on the twin, in one run", "Commands"
     yield "A stream of commands", str(given(commands))
-    yield "Then talk", str(sum(given(microphone_words(read_sound(path))) for path in TALK))
+    yield "Then 94 minutes of talk", str(sum(given(microphone_words(read_sound(path))) for path in TALK))
     yield "Then 8.5 hours of a quiet room, with an offset", str(sum(given(hiss) for _ in range(51)))
-    yield "Then the same stream", str(given(commands))
+    yield "Then the same stream again", str(given(commands))
 
 
 if __name__ == "__main__":
     threadpool_limits(1)
-    print_tables(hearing, microphones, gateware, ten_hours)
+    write_tables("alone", hearing, microphones, gateware, ten_hours)
