@@ -10,7 +10,7 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -23,9 +23,11 @@ from threadpoolctl import threadpool_limits
 sys.path.append(str(Path(__file__).parents[1] / "sim/benches"))
 
 import lipvox
+from bitstreams import STATES, TITLES, built
 from compiled_core import CompiledCore
-from lipvox_hw.boards.build import BuildReport, build
-from lipvox_hw.contract.image import frame_bytes, pack_frames, reply_bytes, rows_needed
+from corpora import GRID
+from doc_tables import write_table
+from lipvox_hw.contract.image import frame_bytes, pack_frames, reply_bytes
 from lipvox_hw.contract.network import Arc, Frames, Network
 from lipvox_hw.contract.numbers import AUDIO_SYMBOLS, SYMBOLS
 from lipvox_hw.contract.protocol import BAUD, MAX_PAYLOAD, Kind, Request, seal
@@ -34,11 +36,11 @@ from lipvox_sim.emissions import centre_count
 from lipvox_sim.golden import GoldenCore
 from random_networks import assert_same_replies, random_frames, random_network
 
-STATES, FRAMES, REPEATS = 10, 100, 15
-NUMBA_REPEATS = 5000  # so many that some run undisturbed on a busy machine
+FRAMES = 100
+#: Each time is the best of at least so many runs over so long, so that some run undisturbed.
+REPEATS, SECONDS = 3, 1.0
 TRAINED_WORDS = 20
 BYTE_US = 10e6 / BAUD
-OUTPUT = Path("build")
 #: This machine's vectors, widest first, as LLVM's targets. Numba uses the widest unless told otherwise.
 VECTORS = [
     (name, cpu)
@@ -56,10 +58,10 @@ def workload(words: int) -> tuple[Network, Frames]:
     return network, random_frames(0, network, FRAMES)
 
 
-def frame_us(score: Callable[[], object], repeats: int = REPEATS) -> float:
-    """The best of several runs over FRAMES frames."""
-    times = []
-    for _ in range(repeats):
+def frame_us(score: Callable[[], object], seconds: float = SECONDS) -> float:
+    """The best of many runs over FRAMES frames."""
+    times, until = [], time.process_time() + seconds
+    while len(times) < REPEATS or time.process_time() < until:
         began = time.perf_counter()
         score()
         times.append(time.perf_counter() - began)
@@ -83,7 +85,7 @@ def product_model(arc: Arc) -> GaussianHMM:
 def hmmlearn_us(words: int) -> float:
     network, frames = workload(words)
     models, symbols = list(map(product_model, network.arcs)), frames.symbols.astype(float)
-    return sum(frame_us(lambda model=model: model.decode(symbols), 3) for model in models)
+    return sum(frame_us(lambda model=model: model.decode(symbols), SECONDS / words) for model in models)
 
 
 def golden_us(words: int) -> float:
@@ -100,32 +102,21 @@ def numba_us(words: int, settings: dict[str, str]) -> float:
     network, frames = workload(words)
     scorer = NumbaScorer(network)
     assert_same_replies(scorer.score(frames), GoldenCore(network).score(frames))
-    return frame_us(lambda: scorer.score(frames), NUMBA_REPEATS)
+    return frame_us(lambda: scorer.score(frames))
 
 
-def print_trained_model(cores: dict[str, CompiledCore], clocks: dict[str, float]) -> None:
+def trained_model_rows(cores: dict[str, CompiledCore], clocks: dict[str, float]) -> Iterator[list[str]]:
     """A model as `train` makes it, which the Numba scorer cannot run: its words are not all alike."""
-    takes = lipvox.read_takes(Path(os.environ["LIPVOX_DATA"], "grid", "commands-train.csv"))
-    labels = sorted({take.words for take in takes})[:TRAINED_WORDS]
-    model = lipvox.train([take for take in takes if take.words in labels])
-    columns = ["States", "Centres a state", "`--board cpu`", *cores, *(f"{name}, cycles" for name in cores)]
-    print(f"\n| {len(model.labels)} trained words, microseconds a frame | {' | '.join(columns)} |")
-    print("|---|" + "---:|" * len(columns))
+    takes = lipvox.read_takes(GRID / "commands-train.csv")
+    labels = sorted({take.label for take in takes})[:TRAINED_WORDS]
+    model = lipvox.train([take for take in takes if take.label in labels], lipvox.Options(pretrained=False))
     for use, listening in ("One take at a time", False), ("Listening", True):
         network = model.network(listening=listening)
         frames, golden = random_frames(0, network, FRAMES), GoldenCore(network)
         states = [arc.chains.states for arc in network.arcs]
         centres = np.average([centre_count(arc.chains.emissions) for arc in network.arcs], weights=states)
-        cycles = {name: core.check(network, [frames]) for name, core in cores.items()}
-        times = [frame_us(partial(golden.score, frames)), *(cycles[name] / clocks[name] for name in cores)]
-        print_row(use, [sum(states), centres, *times, *cycles.values()], ",.4g")
-
-
-def clock_mhz(name: str) -> float:
-    try:
-        return BuildReport.load(OUTPUT / name).clock_mhz
-    except FileNotFoundError:
-        return build(name, OUTPUT).clock_mhz
+        boards = [core.check(network, [frames]) / clocks[name] for name, core in cores.items()]
+        yield [use, f"{sum(states):,}", *cells([centres, frame_us(partial(golden.score, frames)), *boards])]
 
 
 def wire_us(words: int) -> tuple[float, float]:
@@ -138,8 +129,17 @@ def wire_us(words: int) -> tuple[float, float]:
     return BYTE_US * full / count, BYTE_US * (alone + answer)
 
 
-def print_row(name: str, values: list[float | None], form: str = ",.1f") -> None:
-    print(f"| {name} |", " | ".join("" if v is None else format(v, form) for v in values), "|", flush=True)
+def cells(values: list[float]) -> list[str]:
+    """To three significant figures, or whole."""
+    return [f"{value:,.0f}" if value >= 99.95 else f"{value:#.3g}" for value in values]
+
+
+def cpu_times(counts: list[int]) -> dict[str, list[float]]:
+    times = {"hmmlearn": list(map(hmmlearn_us, counts)), "`--board cpu`": list(map(golden_us, counts))}
+    for name, settings in TARGETS.items():
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            times[name] = list(process.map(numba_us, counts, [settings] * len(counts)))
+    return times
 
 
 def main() -> None:
@@ -148,44 +148,34 @@ def main() -> None:
     # Once it has freed a large block, glibc keeps smaller ones. hmmlearn otherwise waits for new pages.
     np.ones(2**21)
     counts = sorted({20, 200, *(sizes.words(STATES) for sizes in SIZES.values())})
-    clocks = {name: clock_mhz(name) for name in SIZES}
-    print(f"| Microseconds a frame | {' | '.join(f'{count} words' for count in counts)} |")
-    print("|---|" + "---:|" * len(counts))
-    times = {"hmmlearn": list(map(hmmlearn_us, counts)), "`--board cpu`": list(map(golden_us, counts))}
-    for name, settings in TARGETS.items():
-        with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            times[name] = list(process.map(numba_us, counts, [settings] * len(counts)))
-    for name, row in times.items():
-        print_row(name, row)
-
+    clocks = {name: built(name).clock_mhz for name in SIZES}
     cores = {name: CompiledCore(sizes) for name, sizes in SIZES.items()}
+    times = cpu_times(counts)
+    rows = [[name, *cells(row)] for name, row in times.items()]
     for name, sizes in SIZES.items():
         held = [count for count in counts if count <= sizes.words(STATES)]
         cycles = [cores[name].check(network, [frames]) for network, frames in map(workload, held)]
-        wires = list(map(wire_us, held))
-        times[name] = core = [count / clocks[name] for count in cycles]
-        rest = [None] * (len(counts) - len(held))
-        busy = [rows_needed(workload(count)[0], sizes) // sizes.lanes * sizes.cycles for count in held]
-        print_row(f"{name}, core at {clocks[name]:.4g} MHz", core + rest, ",.2f")
-        print_row(
-            "... through the UART, streaming", [max(t, w[0]) for t, w in zip(core, wires, strict=True)] + rest
-        )
-        print_row(
-            "... through the UART, one frame alone",
-            [t + w[1] for t, w in zip(core, wires, strict=True)] + rest,
-        )
-        print_row("... cycles", cycles + rest, ",")
-        print_row("... share of cycles that use the row memory", [*np.divide(busy, cycles), *rest], ".1%")
+        times[TITLES[name]] = core = np.divide(cycles, clocks[name])
+        streaming, alone = np.transpose(list(map(wire_us, held)))
+        rows += [
+            [f"**The {TITLES[name]}'s core at {clocks[name]:.5g} MHz**", *cells(core)],
+            ["... through the UART, in a stream of frames", *cells(np.maximum(core, streaming))],
+            ["... through the UART, one frame and its reply", *cells(core + alone)],
+            ["... in clock cycles", *(f"{count:,}" for count in cycles)],
+        ]
+    header = ["Microseconds a frame", *(f"{count:,} words" for count in counts)]
+    write_table("scoring-core", "speed", header, (row + [""] * (len(header) - len(row)) for row in rows))
 
-    print("\n| At 200 words | Against | Times as fast |\n|---|---|---:|")
-    at = counts.index(200)
-    for fast, slow in (
+    pairs = [
         ("`--board cpu`", "hmmlearn"),
-        ("icebreaker", "hmmlearn"),
-        *(("ulx3s", t) for t in TARGETS),
-    ):
-        print(f"| {fast} | {slow} | {times[slow][at] / times[fast][at]:.2f} |")
-    print_trained_model(cores, clocks)
+        ("iCEBreaker", "hmmlearn"),
+        *(("ULX3S", name) for name in TARGETS),
+    ]
+    at = counts.index(200)
+    ratios = ([fast, slow, *cells([times[slow][at] / times[fast][at]])] for fast, slow in pairs)
+    write_table("scoring-core", "ratios", ["At 200 words", "Against", "Times as fast"], ratios)
+    header = ["Microseconds a frame", "States", "Centres a state", "`--board cpu`", *map(TITLES.get, cores)]
+    write_table("scoring-core", "trained", header, trained_model_rows(cores, clocks))
 
 
 if __name__ == "__main__":

@@ -3,17 +3,19 @@
 LIPVOX_DATA=FOLDER python benchmarks/ulx3s_full_width.py
 """
 
-import logging
-import os
 import sys
 from collections.abc import Iterator
 from itertools import chain, product
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 sys.path.append(str(Path(__file__).parents[1] / "sim/benches"))
 
 import lipvox
 from compiled_core import CompiledCore
+from corpora import GRID
+from doc_tables import write_table
 from lipvox.scorer.cpu import CpuScorer
 from lipvox_hw.contract.image import rows_needed
 from lipvox_hw.contract.network import Frames, Network, Replies
@@ -35,14 +37,15 @@ class Recorder(CpuScorer):
         return super().score(frames)
 
 
-def trained(grid: Path, preset: str) -> Iterator[tuple[str, Network, list[Frames]]]:
-    model = lipvox.train(grid / "commands-train-3.csv", lipvox.Options(preset=preset, fit=ULX3S.name))
+def trained(preset: str) -> Iterator[tuple[str, Network, list[Frames]]]:
+    options = lipvox.Options(preset=preset, fit=ULX3S.name, pretrained=False)  # the core never sees those
+    model = lipvox.train(GRID / "commands-train-3.csv", options)
     recorder = Recorder()
     recogniser = lipvox.Recogniser(model, recorder)
-    for take in lipvox.read_takes(grid / "commands-test.csv")[::EVERY]:
+    for take in lipvox.read_takes(GRID / "commands-test.csv")[::EVERY]:
         recogniser.recognise(take.path, take.start, take.end)
     for use, listening in ("one take at a time", False), ("listening", True):
-        yield f"`{preset}`, {use}", model.network(listening=listening), recorder.takes
+        yield f"GRID commands, preset `{preset}`, {use}", model.network(listening=listening), recorder.takes
 
 
 def made_up() -> Iterator[tuple[str, Network, list[Frames]]]:
@@ -51,18 +54,17 @@ def made_up() -> Iterator[tuple[str, Network, list[Frames]]]:
     yield "Random, as many words as fit", full, [random_frames(0, full, 30)]
     for seed, (style, nodes) in enumerate(product(STYLES, (1, 2, 15))):
         network = random_network(seed, words=45, nodes=nodes, fillers=[0], style=style)
-        yield f"Random, {style}, {nodes} nodes", network, [random_frames(seed, network, 40, style=style)]
+        name = f"Random, {style}, {nodes} node{'s' * (nodes > 1)}"
+        yield name, network, [random_frames(seed, network, 40, style=style)]
 
 
-def main() -> None:
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
-    grid, core = Path(os.environ["LIPVOX_DATA"], "grid"), CompiledCore(ULX3S)
-    print("| Network | Lanes | Rows | Takes | Frames with every field equal |\n|---|---:|---:|---:|---:|")
-    for name, network, takes in chain(made_up(), trained(grid, "default"), trained(grid, "kubanek")):
+def checked(core: CompiledCore) -> Iterator[list[str]]:
+    for name, network, takes in chain(made_up(), trained("default"), trained("kubanek")):
         core.check(network, takes)
-        rows, frames = rows_needed(network, ULX3S), sum(map(len, takes))
-        print(f"| {name} | {ULX3S.lanes} | {rows:,} | {len(takes)} | {frames:,} |", flush=True)
+        yield [name, f"{rows_needed(network, ULX3S):,}", f"{sum(map(len, takes)):,}"]
 
 
 if __name__ == "__main__":
-    main()
+    threadpool_limits(1)
+    header = "Network", "Rows", "Frames, all equal in every field"
+    write_table("scoring-core", "full_width", header, checked(CompiledCore(ULX3S)))
