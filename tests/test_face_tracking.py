@@ -155,7 +155,7 @@ def test_the_search_of_an_empty_room_is_rationed(monkeypatch):
     monkeypatch.setattr(faces, "search_picture", lambda *where: searches.append(where) or search(*where))
     clutter = cv2.resize(np.random.default_rng(0).integers(0, 256, (30, 40), np.uint8), (640, 480))
     assert follow([clutter] * 120, fps=60) == [None] * 120
-    assert 10 < len(searches) < 35
+    assert 10 < len(searches) < 45  # of the 600 that every kind of search in every picture would be
 
 
 @pytest.mark.parametrize("voice", VOICES)

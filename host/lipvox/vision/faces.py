@@ -37,7 +37,7 @@ REVIEW_EVERY = 1.0  #: seconds
 UNCONFIRMED = 4.0  #: seconds after which what the cascade no longer takes for a face is dropped
 TAKEOVER = 1.5  #: how many times wider another face must be
 #: The frame of glasses is thinner than this share of the face, and darker than this share of the skin.
-FRAME_WIDTH, FRAME_SHADE = 0.065, 0.35
+FRAME_WIDTH, FRAME_SHADE = 0.085, 0.35
 
 
 class FaceTracker:
@@ -125,7 +125,7 @@ def _without_frames(grey: Pixels, face_width: float) -> Pixels:
     frames = cv2.dilate(
         cv2.compare(grey, cv2.convertScaleAbs(skin, alpha=FRAME_SHADE), cv2.CMP_LT), np.ones((3, 3))
     )
-    return np.where(frames, cv2.convertScaleAbs(skin, alpha=0.8), grey)
+    return np.where(frames, skin, grey)
 
 
 def _fit_faces(grey: Pixels, guesses: list[Face]) -> list[SketchFit]:
