@@ -25,7 +25,8 @@ def rating_with_lips(rule: LearntRule, window: Window, path: Sequence[Aligned], 
     if len(path) > 1 or linear.streams != STREAMS or linear.snr >= rule.clear_db or linear.misfit is None:
         return linear
     odds = float(rule.joint(joint_features(window, path[0], linear.misfit)))
-    return linear._replace(odds=(odds + rule.joint_odds) / rule.scale, joint=odds)
+    shift = rule.joint_odds + rule.joint_stream_odds * wary
+    return linear._replace(odds=(odds + shift) / rule.scale, joint=odds)
 
 
 def joint_features(scored: Window, found: Aligned, misfit: float) -> list[float]:

@@ -54,12 +54,11 @@ class LearntRule:
     lips: LinearRule | None = None  #: for what the lips carry
 
     following: int = 12  #: frames after a word that are looked at
-    generality_share: float = (
-        0.7  #: of a vector's distance to general speech, which is taken off a template's
-    )
+    generality_share: float = 0.7  #: of the distance to general speech, which is taken off a template's
     sentence_odds: float = 1.5  #: added for a sentence, all of whose words must pass
     unverified_odds: float = 8.0  #: taken off for a candidate that the gate keeps from the verifier
     scale: float = 1.5  #: log odds for each unit of the confidence's own
     clear_db: float = 22.0  #: from this SNR up, the sound decides alone
     joint: Perceptron | None = None  #: below it, with `lips`: that a word was heard and seen
     joint_odds: float = 0.0  #: added to that, by how this face's takes fared in cross-validation
+    joint_stream_odds: float = 0.75  #: and in a stream, where right words and near misses both score lower
