@@ -47,6 +47,7 @@ TASKS = [
         Task("generated", 2, 1, 1),
         Task("generated", 1, 1, 4),
     ],
+    *[Task("digits", 8, 3, 5), Task("generated", 8, 1, 5)],
 ]
 
 
@@ -131,7 +132,9 @@ class Lesson:
             ]
             yield self._stream(scene, [said[place] for place in rng.permutation(len(said))])
         yield self._stream("quiet", some(own, 24), joined=True)
-        for one in some(own, 24) + some(others, 24) + some(guests, 6):
+        phrases = [self._phrase(one, others) for one in some(others, 12)]
+        halves = [self._near(one, taught + others) for one in some(own, 8)]
+        for one in some(own, 24) + some(others, 24) + some(guests, 6) + phrases + halves:
             scene = rng.choice(["dry", "dry", "quiet", "noise", "noise", "babble"])
             samples = self._narrowed(in_scene(one.samples, scene, rng, louder=rng.uniform(0, 8)))
             yield Stream(scene, samples, [(one.kind, one.label, 0, len(samples) / SAMPLE_RATE)], is_take=True)
@@ -202,6 +205,11 @@ class Lesson:
         fade = np.linspace(0, 1, 160, dtype=np.float32)
         joined = np.concatenate([first[:-160], first[-160:] * (1 - fade) + second[:160] * fade, second[160:]])
         return Said("near", None, np.pad(joined, 1600))
+
+    def _phrase(self, said: Said, pool: list[Said]) -> Said:
+        """Two untaught words in one breath, either of which may be like a taught one."""
+        other = pool[self._rng.integers(len(pool))]
+        return Said("untaught", None, np.pad(np.concatenate([_cut(said.samples), _cut(other.samples)]), 3200))
 
     def _stream(self, scene: str, said: list[Said], *, joined: bool = False) -> Stream:
         """With `joined`, in pairs that are said in one breath."""
