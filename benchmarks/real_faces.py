@@ -26,7 +26,7 @@ from lipvox.apps.evaluate.noise import Noise
 from lipvox.apps.evaluate.streams import evaluate_listening
 from lipvox.media.writer import write_media
 from lipvox.pretrained import fetch_face_models
-from tracked import takes_of, tracked, trained_on
+from tracked import takes_of, tracked, trained_on, with_finder
 
 TEST, SNRS_DB = GRID / "commands-test.csv", (None, 10, 0)
 STREAM_TAKES, TIMED_TAKES = 100, 8
@@ -145,8 +145,7 @@ def _film(path: Path, *, has_face: bool) -> float:
 
 def cost() -> Iterator[Row]:
     yield "In view", "Commands heard", "Share of a core, percent"
-    front_end = _model().front_end
-    model = replace(_model(), front_end=replace(front_end, config=replace(front_end.config, finder="mesh")))
+    model = with_finder(_model(), "mesh")
     with TemporaryDirectory() as folder:
         for name, has_face in ("The speaker", True), ("Nobody", False):
             seconds = _film(path := Path(folder, "film.mp4"), has_face=has_face)

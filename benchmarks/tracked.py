@@ -6,7 +6,7 @@ The mouths lie in `build/tracked`, under a digest of the code that made them.
 import hashlib
 import pickle
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -52,13 +52,15 @@ def tracked(name: str, pieces: Callable[[], Iterable[Piece]]) -> list[Piece]:
     path = FOLDER / digest / f"{name}.pickle"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(pickle.dumps([piece._replace(pictures=_followed(piece)) for piece in pieces()]))
+        path.write_bytes(
+            pickle.dumps([piece._replace(pictures=followed(piece.pictures)) for piece in pieces()])
+        )
     return pickle.loads(path.read_bytes())
 
 
-def _followed(piece: Piece) -> list[TrackedPicture]:
+def followed(pictures: Iterable[lipvox.Picture]) -> list[TrackedPicture]:
     tracker, blank = MeshTracker(), np.zeros((0, 0), np.uint8)
-    return [TrackedPicture(one.time, blank, blank.copy, tracker.find_all(one)) for one in piece.pictures]
+    return [TrackedPicture(one.time, blank, blank.copy, tracker.find_all(one)) for one in pictures]
 
 
 def takes_of(pieces: Iterable[Piece]) -> list[lipvox.Take]:
@@ -67,3 +69,9 @@ def takes_of(pieces: Iterable[Piece]) -> list[lipvox.Take]:
 
 def trained_on(pieces: Iterable[Piece], **options: object) -> lipvox.Model:
     return lipvox.train(takes_of(pieces), lipvox.Options(finder="replay", **options))
+
+
+def with_finder(model: lipvox.Model, finder: str) -> lipvox.Model:
+    """The finders "replay" and "mesh" give the same mouths, so a model of one can use the other."""
+    config = replace(model.front_end.config, finder=finder)
+    return replace(model, front_end=replace(model.front_end, config=config))

@@ -1,6 +1,7 @@
 """Floors under the figures of docs/results.md, on real speech and faces."""
 
 from dataclasses import replace
+from functools import cache
 from statistics import fmean
 
 import numpy as np
@@ -10,11 +11,14 @@ import lipvox
 from lipvox.apps.evaluate.joined import Piece, Stream
 from lipvox.apps.evaluate.noise import Noise
 from lipvox.apps.evaluate.streams import candidates_in
+from tracked import followed, with_finder
+
+trained = cache(lipvox.train)  # a worker may leave this module and come back to it
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def commands(data):
-    return lipvox.train(data / "grid/commands-train.csv")
+    return trained(data / "grid/commands-train.csv")
 
 
 def test_grid_commands_by_sound_and_lips(commands, data):
@@ -61,29 +65,34 @@ def test_digits_from_pooled_speakers(data):
 
 @pytest.fixture(scope="module")
 def spoken_commands(data):
-    """90 s of GRID's commands, with pauses."""
+    """90 s of GRID's commands, with pauses, and the mouths of that stream, which are tracked only once."""
     takes = lipvox.read_takes(data / "grid/commands-test.csv")
-    return [Piece.of(takes[take]) for take in np.random.default_rng(0).permutation(len(takes))[:54]]
+    pieces = [Piece.of(takes[take]) for take in np.random.default_rng(0).permutation(len(takes))[:54]]
+    return pieces, followed(chunk for chunk in Stream(pieces).chunks() if isinstance(chunk, lipvox.Picture))
+
+
+def listened(model, chunks, mouths):
+    mouths = iter(mouths)
+    replayed = (next(mouths) if isinstance(chunk, lipvox.Picture) else chunk for chunk in chunks)
+    return candidates_in(lipvox.Session(with_finder(model, "replay")), replayed)
 
 
 @pytest.mark.parametrize(("seed", "dbfs"), list(enumerate([-np.inf, -80, -70, -60, -50])))
 def test_a_muted_microphone_gives_no_command(commands, spoken_commands, seed, dbfs):
-    rng, stream = np.random.default_rng(seed), Stream(spoken_commands)
+    rng, (pieces, mouths) = np.random.default_rng(seed), spoken_commands
 
     def muted(chunk):
         if isinstance(chunk, lipvox.Picture):
             return chunk
         return replace(chunk, samples=10 ** (dbfs / 20) * rng.standard_normal(len(chunk.samples), np.float32))
 
-    events, seconds = candidates_in(lipvox.Session(commands), map(muted, stream.chunks()))
+    events, seconds = listened(commands, map(muted, Stream(pieces).chunks()), mouths)
     assert seconds > 85 and events and not any(event.candidate.accepted for event in events)
 
 
 def test_lips_still_command_where_noise_drowns_the_voice(commands, spoken_commands, data):
-    stream = Stream(spoken_commands, -5, Noise(data / "noise/restaurant.flac"))
-    (events, seconds), run = (
-        candidates_in(lipvox.Session(commands), stream.chunks()),
-        lipvox.ListeningEvaluation(),
-    )
+    (pieces, mouths), run = spoken_commands, lipvox.ListeningEvaluation()
+    stream = Stream(pieces, -5, Noise(data / "noise/restaurant.flac"))
+    events, seconds = listened(commands, stream.chunks(), mouths)
     run.count_in(commands, stream.spoken, [event for event in events if event.candidate.accepted], seconds)
     assert run.hit_rate >= 0.9

@@ -1,8 +1,13 @@
 """The verifier, the learnt confidence rule, and the pretrained model that they need."""
 
 import json
+import os
 import socket
+import subprocess
+import sys
 from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
 
 import numpy as np
 import pytest
@@ -184,3 +189,30 @@ def test_without_its_file_a_model_names_the_command_and_stays_off_the_network(mo
     takes = [lipvox.Take.from_samples(say("stop", seed).samples, "stop") for seed in range(3)]
     plain = lipvox.train(takes, lipvox.Options(pretrained=False))
     assert lipvox.Recogniser(plain).recognise_samples(say("stop", 9).samples).label == "stop"
+
+
+class WrongHub(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        self.send_response(200)
+        for header in {"X-Repo-Commit": "0" * 40, "ETag": "wrong", "Content-Length": "5"}.items():
+            self.send_header(*header)
+        self.end_headers()
+
+    def do_GET(self):
+        self.do_HEAD()
+        self.wfile.write(b"wrong")
+
+
+def test_a_wrong_download_is_discarded_however_long_the_timeout(tmp_path):
+    with HTTPServer(("127.0.0.1", 0), WrongHub) as hub:
+        Thread(target=hub.serve_forever, daemon=True).start()
+        settings = {
+            "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+            "HF_HUB_ETAG_TIMEOUT": str(10**9),
+            "LIPVOX_MODELS": str(tmp_path),
+        }
+        command = [sys.executable, "-m", "lipvox", "download"]
+        done = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)
+        hub.shutdown()
+    assert done.returncode and "wrong SHA-256" in done.stderr
+    assert not list(tmp_path.rglob("*.safetensors"))
