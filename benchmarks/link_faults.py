@@ -13,6 +13,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "sim/benches"))
 
+from doc_tables import write_table
 from faulty_link import CLEAR_ERROR, FAULTS, RIGHT, Trials
 from lipvox_hw.contract.protocol import END, ESCAPE, MIN_CLOCKS_PER_BYTE, RESET, AnswerReader, Kind, seal
 
@@ -54,10 +55,12 @@ def main(sessions: int = 10_000) -> None:
     except AssertionError as error:
         error.add_note(f"seed {seed}")
         raise
-    print("| Fault | Sessions | Right answer | Clear error |\n|---|---:|---:|---:|")
-    for fault in *FAULTS, SEVERAL:
-        right, refused = outcomes[fault, RIGHT], outcomes[fault, CLEAR_ERROR]
-        print(f"| {fault} | {right + refused} | {right} | {refused} |")
+    counts = {fault: (outcomes[fault, RIGHT], outcomes[fault, CLEAR_ERROR]) for fault in (*FAULTS, SEVERAL)}
+    rows = (
+        [fault.capitalize(), *(f"{count:,}" for count in (sum(both), *both))]
+        for fault, both in counts.items()
+    )
+    write_table("protocol", "faults", ["Fault", "Sessions", "Right answer", "Clear error"], rows)
     print(f"\n{faults} faults struck, with no wrong result and no hang.")
     print(f"After each of {sessions // 10} runs of random packets ({fuzzed} bytes) a session was right.")
 

@@ -9,6 +9,7 @@ The real host drives the compiled gateware. Wire and USB bridge are a model, tim
 import sys
 import time
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,7 @@ import numpy as np
 
 sys.path.append(str(Path(__file__).parents[1] / "sim/benches"))
 
+from doc_tables import write_table
 from lipvox.frontend.sliding import FRAME_RATE
 from lipvox.scorer.opening import open_board
 from lipvox.scorer.serial import SerialScorer
@@ -52,10 +54,10 @@ class Bridge:
 
 
 BRIDGES = [
-    Bridge("iCEBreaker's FT2232H, 1 ms timer", 1024, 512, 512, 0.001, 0.00025),
-    Bridge("iCEBreaker's FT2232H, 16 ms timer", 1024, 512, 4096, 0.016, 0.00025),
-    Bridge("ULX3S's FT231X and FIFO, 1 ms timer", 8192, 64, 512, 0.001, 0.001),
-    Bridge("ULX3S's FT231X and FIFO, 16 ms timer", 8192, 64, 4096, 0.016, 0.001),
+    Bridge("iCEBreaker's FT2232H, 1 ms", 1024, 512, 512, 0.001, 0.00025),
+    Bridge("iCEBreaker's FT2232H, 16 ms", 1024, 512, 4096, 0.016, 0.00025),
+    Bridge("ULX3S's FT231X, 1 ms", 8192, 64, 512, 0.001, 0.001),
+    Bridge("ULX3S's FT231X, 16 ms", 8192, 64, 4096, 0.016, 0.001),
 ]
 
 
@@ -104,7 +106,7 @@ def words(count: int) -> Network:
     return random_network(0, words=count, states=(10, 10), centres=(1, 1), fillers=[0])
 
 
-def on_the_cable(bridge: Bridge) -> str:
+def on_the_cable(bridge: Bridge) -> list[str]:
     port, network = TimedPort(bridge), words(20)
     board, frames = SerialScorer(port), random_frames(0, network, 6000)
     board.load(network)
@@ -119,11 +121,10 @@ def on_the_cable(bridge: Bridge) -> str:
             board.score(random_frames(0, network, FRAME_RATE // calls, restart=False))
         return (port.now - began) / BYTES_A_SECOND
 
-    return f"| {bridge.name} | {share:.1%} | {second_of_input(1):.2f} s | {second_of_input(10):.2f} s |"
+    return [bridge.name, f"{share:.1%}", *(f"{second_of_input(calls):.2f} s" for calls in (1, 10))]
 
 
-def on_the_virtual_board() -> None:
-    print("| Virtual board, one core | Times real time |\n|---|---:|")
+def on_the_virtual_board() -> Iterator[list[str]]:
     with open_board("sim") as board:
         for count in 20, 200, ICEBREAKER.words(10) - 1:
             network = words(count)
@@ -132,18 +133,15 @@ def on_the_virtual_board() -> None:
             began = time.process_time()
             for frames in pieces:
                 board.score(frames)
-            print(f"| {count} words, 2 frames a call | {2 / (time.process_time() - began):.1f} |")
+            yield [f"{count} words of 10 states, 2 frames a call", f"{2 / (time.process_time() - began):.1f}"]
         began = time.process_time()
         board.read_lips(PICTURES, [LipBounds()] * len(PICTURES))
         speed = len(PICTURES) / PICTURES_A_SECOND / (time.process_time() - began)
-        print(f"| {PICTURES_A_SECOND} pictures of {MAX_COLUMNS}x{MAX_ROWS} a second | {speed:.1f} |")
+        yield [f"{PICTURES_A_SECOND} pictures of {MAX_COLUMNS}x{MAX_ROWS} a second", f"{speed:.1f}"]
 
 
 if __name__ == "__main__":
     second = f"{PICTURES_A_SECOND} pictures of {MAX_COLUMNS}x{MAX_ROWS} and {FRAME_RATE} frames"
-    print(f"| Bridge | Frames' share of the byte rate | {second} | The same in 10 pieces |")
-    print("|---|---:|---:|---:|")
-    for bridge in BRIDGES:
-        print(on_the_cable(bridge), flush=True)
-    print()
-    on_the_virtual_board()
+    header = "Bridge and latency timer", "Frames' share of the wire", second, "The same in 10 calls"
+    write_table("protocol", "rate", header, map(on_the_cable, BRIDGES))
+    write_table("protocol", "virtual_board", ["Work", "Times real time"], on_the_virtual_board())
