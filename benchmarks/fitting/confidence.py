@@ -29,12 +29,15 @@ QUIET_FACTORS = {
     ("own", "quiet"): 5,
     ("untaught", "quiet"): 2.5,
     ("own", "take"): 2,
-    ("untaught", "take"): 2.5,
+    ("untaught", "take"): 4,
+    ("near", "take"): 3,
 }
 FACTORS = {
     "command": QUIET_FACTORS | {("own", "music"): 0.3, ("own", "room"): 1.5},
     "verified": QUIET_FACTORS | {("own", "talker"): 2, ("own", "room"): 2},
 }
+#: And in some corpora. A generated voice repeats itself so exactly that a loose fit is always another word.
+CORPUS_FACTORS = {("generated", "untaught"): 5, ("generated", "near"): 3}
 #: The share of talk's candidates that reach the verifier, and false commands an hour without and with it.
 GATED_SHARE, FALSE_AN_HOUR = 0.14, {"command": 1.5, "verified": 1.0}
 #: The share of the taught voices' commands in quiet whose speaker is named.
@@ -133,6 +136,8 @@ def decider(name: str, rows: Table, truth: Truth) -> Perceptron:
     """Its border is where held-out lessons give the wanted rate of false commands."""
     weights = np.array([(USUAL_WEIGHTS | WEIGHTS[name])[kind] for kind in rows.kind.tolist()], float)
     weights *= [FACTORS[name].get(truth[said][1:], 1) if said >= 0 else 1 for said in rows.said.tolist()]
+    corpora = (TASKS[lesson].corpus for lesson in rows.lesson.tolist())
+    weights *= [CORPUS_FACTORS.get(key, 1) for key in zip(corpora, rows.kind.tolist(), strict=True)]
     weights[np.isin(rows.kind, COMMANDS) & ~rows.is_right] = WRONG_WORD
     odds, best = np.zeros(len(weights)), np.full(rows.proposal.max() + 1, -np.inf)
     for held in (rows.lesson % FOLDS == fold for fold in range(FOLDS)):
