@@ -43,7 +43,7 @@ def heard(model, words):
 
 
 def test_in_noise_taught_words_pass_with_their_lips_and_others_do_not(model):
-    run = heard(model, ["left", "stop", "computer", "down", "zoom out"])
+    run = heard(model, ["left", "stop", "computer", "down", "home"])
     assert run.hit_rate == 1 and run.far == 0
     assert all(trial.result.streams == STREAMS for trial in run.known)
 

@@ -141,7 +141,7 @@ def test_a_model_of_several_speakers_names_no_stranger(data):
 
 def test_talk_sets_each_words_threshold(tmp_path):
     write_takes(tmp_path / "words", ["left", "zoom in", "computer"], 4, suffix=".wav")
-    say(["z uw m eh n"] * 4, voice="mid", pause=0.8).write(tmp_path / "radio.wav")
+    say(["z iy m eh n"] * 4, voice="mid", pause=0.8).write(tmp_path / "radio.wav")
     usual, wary = (
         lipvox.train(tmp_path / "words", lipvox.Options(pretrained=False, talk=talk))
         for talk in (None, tmp_path / "radio.wav")

@@ -40,8 +40,8 @@ FACTORS = {
 CORPUS_FACTORS = {("generated", "untaught"): 5, ("generated", "near"): 3}
 #: The share of talk's candidates that reach the verifier, and false commands an hour without and with it.
 GATED_SHARE, FALSE_AN_HOUR = 0.14, {"command": 1.5, "verified": 1.0}
-#: The share of the taught voices' commands in quiet whose speaker is named.
-NAMED_SHARE = 0.99
+#: The share of the taught voices' commands, in quiet or in a take, whose speaker is named.
+NAMED_SHARE, VERIFIED_NAMED_SHARE = 0.99, 0.997
 
 
 class Table(NamedTuple):
@@ -178,12 +178,13 @@ def gate_of(rows: Table, truth: Truth) -> Perceptron:
     return gate
 
 
-def voice_of(rows: Table, truth: Truth) -> Perceptron:
+def voice_of(rows: Table, truth: Truth, share: float) -> Perceptron:
     """From the lessons of one teacher, since a model of several speakers has each one's words apart."""
     right = rows.is_right & np.array([TASKS[lesson].speakers == 1 for lesson in rows.lesson])
-    own, quiet = rows.kind != "guest", right & np.array([truth[said][2] == "quiet" for said in rows.said])
+    own = rows.kind != "guest"
+    quiet = right & np.array([truth[said][2] in ("quiet", "take") for said in rows.said])
     voice = perceptron(rows, own, right + 2.0 * quiet)
-    voice = shifted(voice, -np.quantile(voice(rows.features[quiet & own]), 1 - NAMED_SHARE))
+    voice = shifted(voice, -np.quantile(voice(rows.features[quiet & own]), 1 - share))
     named = voice(rows.features) >= 0
     print(f"voice: {named[right & own].mean():.0%} of teachers; {named[quiet & ~own].mean():.0%} of guests")
     return voice
@@ -193,11 +194,14 @@ def fit() -> dict[str, np.ndarray]:
     proposed = table(None)
     networks = {
         "gate": gate_of(*proposed),
-        "voice": voice_of(*proposed),
+        "voice": voice_of(*proposed, NAMED_SHARE),
         "command": decider("command", *proposed),
     }
     verified = table(networks["gate"])
-    networks |= {"verified": decider("verified", *verified), "verified_voice": voice_of(*verified)}
+    networks |= {
+        "verified": decider("verified", *verified),
+        "verified_voice": voice_of(*verified, VERIFIED_NAMED_SHARE),
+    }
     return {
         f"{name} {part}": array for name, network in networks.items() for part, array in vars(network).items()
     }
