@@ -1,4 +1,4 @@
-"""A wake word and its command in one breath, near misses of a few commands, and the delay of `listen`.
+"""A wake word and its command in one breath, and near misses of a few commands.
 
 LIPVOX_DATA=FOLDER python benchmarks/wake_words.py
 
@@ -15,7 +15,7 @@ from scipy import signal
 from threadpoolctl import threadpool_limits
 
 import lipvox
-from corpora import GRID, SPEAKERS, share
+from corpora import GRID, share
 from doc_tables import write_table
 from lipvox.apps.evaluate.joined import Piece, Stream
 from lipvox.apps.evaluate.streams import candidates_in
@@ -40,7 +40,7 @@ def woken(takes: Sequence[lipvox.Take], wake: str, pieces: Sequence[Piece]) -> n
 
 
 def by_piper(name: str) -> np.ndarray:
-    from piper import PiperVoice, SynthesisConfig
+    from piper_tts import PiperVoice, SynthesisConfig
 
     stem = f"en/{name}/{name.replace('/', '-')}.onnx"
     voice = PiperVoice.load(
@@ -101,14 +101,8 @@ def rows() -> Iterator[tuple[str, str]]:
     run = near_misses(commands)
     yield "Three of GRID's commands taught: heard", share(sum(run.known), len(run.known))
     yield "... commands that share a word with them accepted", share(sum(run.unknown), len(run.unknown))
-    [run] = lipvox.evaluate_listening(lipvox.train(SPEAKERS[0] / "train-half.csv"), SPEAKERS[0] / "test.csv")
-    delays = 1000 * np.quantile(run.delays, [0.5, 0.9])
-    yield (
-        "Milliseconds from the end of an Arabic word to its command: median; nine in ten",
-        "{:.0f}; {:.0f}".format(*delays),
-    )
 
 
 if __name__ == "__main__":
     threadpool_limits(1)
-    write_table("results", "wake", ["", "Percent, unless stated"], rows())
+    write_table("results", "wake", ["", "Percent"], rows())
