@@ -89,10 +89,13 @@ class LearntConfidence:
             [own.word.word.label, *[best.label] * (alone and best.label in self._sentences)]
         ):
             variants = np.flatnonzero(aligner.labels == label)
-            features, edges = matches.features(variants[matches.scores[variants].argmin()])
-            hypothesis = own
-            if label != own.word.word.label:
+            word, hypothesis = own.word.word, own
+            if label != word.label:
                 word = aligner.words[variants[window.gains()[variants].argmax()]]
+            # The scorer tells speakers apart better than the templates' phonetic part, which ignores them.
+            variants = variants[[aligner.words[variant].speaker == word.speaker for variant in variants]]
+            features, edges = matches.features(variants[matches.scores[variants].argmin()])
+            if label != own.word.word.label:
                 first = max(min(edges[0], edges[1] - len(word.states)), 0)
                 if (last := max(edges[1], first + len(word.states))) > len(window.least):
                     continue
