@@ -33,13 +33,15 @@ QUIET_FACTORS = {
     ("near", "take"): 3,
 }
 FACTORS = {
-    "command": QUIET_FACTORS | {("own", "music"): 0.3, ("own", "room"): 1.5},
+    "command": QUIET_FACTORS | {("own", "music"): 0.6, ("own", "room"): 1.5, ("untaught", "quiet"): 5},
     "verified": QUIET_FACTORS | {("own", "talker"): 2, ("own", "room"): 2},
 }
 #: And in some corpora. A generated voice repeats itself so exactly that a loose fit is always another word.
 CORPUS_FACTORS = {("generated", "untaught"): 5, ("generated", "near"): 3}
 #: The share of talk's candidates that reach the verifier, and false commands an hour without and with it.
 GATED_SHARE, FALSE_AN_HOUR = 0.14, {"command": 1.5, "verified": 1.0}
+#: Without the verifier, the teacher's untaught words pass sooner than talk. In quiet, at most this share may.
+UNTAUGHT_SHARE = 0.025
 #: The share of the taught voices' commands, in quiet or in a take, whose speaker is named.
 NAMED_SHARE, VERIFIED_NAMED_SHARE = 0.99, 0.997
 
@@ -148,8 +150,17 @@ def decider(name: str, rows: Table, truth: Truth) -> Perceptron:
     count = FALSE_AN_HOUR[name] * len(TASKS) * TALK_MINUTES / 60
     ranks, false = np.arange(int(count / 2), int(count * 5)), np.sort(odds[rows.kind == "talk"])[::-1]
     border = np.polyval(np.polyfit(np.log(ranks + 0.5), false[ranks], 1), np.log(count))
+    if name == "command":
+        border = max(border, untaught_border(rows, truth, odds))
     report(f"{name}, border {border:.2f}", rows, truth, odds > border)
     return shifted(perceptron(rows, rows.is_right, weights), -border)
+
+
+def untaught_border(rows: Table, truth: Truth, odds: np.ndarray) -> float:
+    best = np.full(len(truth) + 1, -100.0)  # the last is for rows that overlap nothing
+    np.maximum.at(best, rows.said, odds)
+    untaught = [said for said, (_, *what) in enumerate(truth) if what == ["untaught", "quiet"]]
+    return float(np.quantile(best[untaught], 1 - UNTAUGHT_SHARE))
 
 
 def report(title: str, rows: Table, truth: Truth, accepted: np.ndarray) -> None:
