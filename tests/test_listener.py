@@ -62,7 +62,7 @@ def music(seconds):
     ],
 )
 def test_only_the_word_after_it_is_heard(model, before):
-    sound = before()
+    sound = np.concatenate([before(), hiss(1, 3e-4)[: SAMPLE_RATE // 2]])  # a command must stand out
     (heard,) = events(model, blocks(sound, say("zoom in", 60).samples))
     assert (heard.label, heard.streams) == ("zoom in", ("audio",))
     assert heard.start == pytest.approx(len(sound) / SAMPLE_RATE + 0.3, abs=0.15)
