@@ -15,6 +15,7 @@ from lipvox import pretrained
 from lipvox.media.files import read_media
 from lipvox.talker.takes import say, write_takes
 from lipvox.talker.voices import VOICES
+from lipvox.vision import mesh_tracker
 from lipvox.vision.close_up import CloseUp
 from lipvox.vision.faces import FaceTracker
 from lipvox.vision.hints import Hints, hint
@@ -79,6 +80,19 @@ def test_each_face_keeps_its_place_until_one_before_it_has_been_gone_for_a_secon
     ]
     sides = ["".join("LR"[mouth.box.left > 320] if mouth else "-" for mouth in mouths) for mouths in found]
     assert sides[:10] == ["RL"] * 6 + ["-L"] * 4 and sides[-2:] == ["L"] * 2
+
+
+def test_an_empty_room_is_searched_seldom_but_a_face_that_comes_is_soon_found(monkeypatch):
+    searched, detect = [], mesh_tracker.detect_faces
+    monkeypatch.setattr(mesh_tracker, "detect_faces", lambda *given: searched.append(1) or detect(*given))
+    tracker, face = MeshTracker(), cv2.cvtColor(scene(), cv2.COLOR_GRAY2BGR)
+    for n in range(125):
+        if n == 50:
+            searched.clear()
+        assert not tracker.find(picture(n / 25, face * 0 + 128))
+    assert 10 <= len(searched) <= 20  # two searches, three times a second
+    found = [tracker.find(picture(n / 25, face)) for n in range(125, 150)]
+    assert all(found[8:])
 
 
 def test_threads_give_the_same_patches():

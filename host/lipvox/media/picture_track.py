@@ -17,7 +17,7 @@ from lipvox.media.sound_track import RESTART
 
 _GREY_FIRST = {"nv12", "nv21", *(f"yuv{j}{n}p" for j in ("", "j") for n in (411, 420, 422, 440, 444))}
 _FULL_RANGE = 2  # AVCOL_RANGE_JPEG
-_TO_FULL_RANGE = np.clip(np.round((np.arange(256) - 16) * 255 / 219), 0, 255).astype(np.uint8)
+_BLACK, _TO_FULL_RANGE = 16, 255 / 219
 _WIDEST_PIXEL = 4
 
 
@@ -122,4 +122,4 @@ def grey_of(frame: av.VideoFrame) -> np.ndarray:
     luma = plane_values(frame.planes[0], np.uint8).reshape(frame.height, -1)[:, : frame.width]
     if name.startswith("yuvj") or frame.color_range == _FULL_RANGE:
         return luma.copy()
-    return cv2.LUT(luma, _TO_FULL_RANGE)
+    return cv2.addWeighted(luma, _TO_FULL_RANGE, luma, 0, -_BLACK * _TO_FULL_RANGE)  # faster than cv2.LUT

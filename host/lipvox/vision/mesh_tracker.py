@@ -18,6 +18,8 @@ from lipvox.vision.pose import Face
 SEARCH_EVERY, REVIEW_EVERY = 0.1, 1.0  #: seconds: while a face is missing, and while none is
 FIT_EVERY = 0.09  #: seconds: in between, the landmarks only slide with the head
 PATIENCE = 1.0  #: seconds for which a hidden face keeps its place
+#: Seconds. After so long without a mouth, few pictures are looked at: clutter can keep both networks busy.
+IDLE_AFTER, IDLE_EVERY = 2.0, 0.3
 SMALLEST_FACE = 24  #: pixels
 _EYES_DOWN = 0.385  # of a face's box
 _TILE = 0.45  # of the picture's longer side: the detector misses faces under a tenth of what it is shown
@@ -52,11 +54,12 @@ class MeshTracker:
 
     def __init__(self, *, needs_eyes: bool = True) -> None:
         self._needs_eyes = needs_eyes  # the mesh can guess them, but a face is then found only now and then
-        self._forget((0, 0))
+        self._forget((0, 0), 0)
 
-    def _forget(self, shape: tuple[int, ...]) -> None:
+    def _forget(self, shape: tuple[int, ...], time: float) -> None:
         self._shape, self._tracks = shape, list[_Track]()
         self._now = self._searched = -math.inf
+        self._idle_from = time + IDLE_AFTER
         self._tiles = itertools.cycle(_tiles(*shape))
 
     def find(self, picture: Picture) -> Mouth | None:
@@ -64,7 +67,9 @@ class MeshTracker:
 
     def find_all(self, picture: Picture) -> list[Mouth | None]:
         if picture.grey.shape != self._shape or picture.time < self._now:
-            self._forget(picture.grey.shape)
+            self._forget(picture.grey.shape, picture.time)
+        if self._idle_from < picture.time < self._now + IDLE_EVERY:
+            return [None] * len(self._tracks)
         self._now = picture.time
         if min(self._shape) < SMALLEST_FACE:
             return []
@@ -73,10 +78,13 @@ class MeshTracker:
         is_complete = self._tracks and all(track.landmarks is not None for track in self._tracks)
         if self._now - self._searched >= (REVIEW_EVERY if is_complete else SEARCH_EVERY):
             self._search(picture)
-        return [
+        mouths = [
             None if track.landmarks is None else track.window.cut(picture, track.landmarks)
             for track in self._tracks
         ]
+        if any(mouths):
+            self._idle_from = self._now + IDLE_AFTER
+        return mouths
 
     def _follow(self, picture: Picture) -> None:
         kept: list[_Track] = []
