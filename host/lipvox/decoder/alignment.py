@@ -47,7 +47,7 @@ class Rating(NamedTuple):
     misfit: float | None = None  #: of the linear rule, whose thresholds training sets by it
     is_learnt: bool = False
     knows_voice: bool = True
-    gains: np.ndarray | None = None  #: of every word, by the verifier
+    gains: np.ndarray | None = None  #: of every word in the path's last place, by the verifier
     joint: float | None = None  #: the joint network's log odds, before the model's own shift
 
 
@@ -66,6 +66,9 @@ class Aligner:
         inside = (steps >= 0) & (steps < self.sizes)
         self.chains = np.where(inside, self.firsts + steps, len(states))
         self.reversed = np.where(inside, self.firsts + self.sizes - 1 - steps, len(states))
+
+    def states(self, word: int) -> np.ndarray:
+        return np.arange(self.firsts[word], self.firsts[word] + self.sizes[word])
 
 
 class Window:
@@ -96,8 +99,7 @@ class Window:
         return self.aligned(word.word, word.frames[0], word.frames[-1] + 1)
 
     def aligned(self, word: Word, start: int, end: int) -> Aligned:
-        first = self.aligner.firsts[self.aligner.words.index(word)]
-        states = np.arange(first, first + len(word.states))
+        states = self.aligner.states(self.aligner.words.index(word))
         starts = state_starts(self.costs[start:end, states])
         lasted = np.diff(starts, append=end - start)
         return Aligned(word, np.arange(start, end), states.repeat(lasted), lasted, self.aligner.usual[states])
@@ -113,10 +115,15 @@ class Window:
             self._gains[start, end] = self._gains_in(slice(start, end))
         return self._gains[start, end]
 
-    def _gains_in(self, near: slice) -> np.ndarray:
-        aligner = self.aligner
-        entering = _entering(self._savings(near)[aligner.chains])
-        return -entering[aligner.sizes + 1, np.arange(len(aligner.sizes))].min(axis=1)
+    def gains_after(self, word: int) -> np.ndarray:
+        """How much each word saves together with this one before it."""
+        return self._gains_in(slice(None), self.aligner.chains[: self.aligner.sizes[word] + 1, word])
+
+    def _gains_in(self, near: slice, before: Sequence[int] | np.ndarray = ()) -> np.ndarray:
+        sizes, chains = self.aligner.sizes, self.aligner.chains
+        leading = np.repeat(np.array(before, np.intp)[:, None], len(sizes), axis=1)
+        entering = _entering(self._savings(near)[np.vstack([leading, chains])])
+        return -entering[len(before) + sizes + 1, np.arange(len(sizes))].min(axis=1)
 
     def spliced_gain(self, label: str, cuts: Sequence[float]) -> float:
         """The most that this word's start saves with another word's end, or its end with another's start.

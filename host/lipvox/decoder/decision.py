@@ -131,7 +131,7 @@ class Decider:
             return abs(own - max(scores.values(), default=-1.0)), alternatives
 
         by_scorer = ranked(window.gains(start, end))
-        if rating.gains is None:
+        if rating.gains is None or place + 1 < len(path):
             return by_scorer
         # Background talk narrows the verifier's margins, so a clear lead by the scorer settles a tie too.
         lead, alternatives = ranked(rating.gains)

@@ -8,9 +8,10 @@ import numpy as np
 from lipvox.decoder.alignment import Aligned, Aligner, Rating, Window
 from lipvox.decoder.confidence_features import Loudness, confidence_features, prominence
 from lipvox.decoder.joint_confidence import rating_with_lips
-from lipvox.decoder.verifier import Matches, Verifier
+from lipvox.decoder.verifier import Matches, Verifier, VerifierFeatures
 from lipvox.frontend.encoder import AUDIO, VIDEO
 from lipvox.model.learnt_rule import LearntRule
+from lipvox.model.parts import Word
 from lipvox_sim.emissions import emission_costs
 
 
@@ -26,7 +27,7 @@ class LearntConfidence:
     def __init__(self, rule: LearntRule, aligner: Aligner) -> None:
         self._rule, self._cohort = rule, emission_costs([rule.cohort.centres])
         self._verifier = rule.embedding and Verifier(rule, rule.embedding, aligner.words)
-        graph = aligner.model.graph
+        graph, self._hears_sentences = aligner.model.graph, aligner.model.hears_sentences
         self._sentences = {arc.word for arc in graph.arcs if arc.source == 0 and arc.target in graph.finals}
 
     def __call__(self, window: Window, path: Sequence[Aligned], *, wary: bool) -> Rating:
@@ -58,7 +59,7 @@ class LearntConfidence:
                 ]
                 odds, voice = rule.verified([h.features for h in hypotheses]), rule.verified_voice
         least = float(odds.min()) + rule.sentence_odds * (len(path) > 1)
-        gains = hypotheses[0].gains if len(path) == 1 else None
+        gains = hypotheses[-1].gains if self._is_free(path, len(path) - 1) else None
         found = [hypothesis.word for hypothesis in hypotheses]
         knows_voice = bool(voice([hypothesis.features for hypothesis in hypotheses]).mean() >= 0)
         return Rating(least / rule.scale, found, (AUDIO,), snr, None, True, knows_voice, gains)
@@ -80,27 +81,38 @@ class LearntConfidence:
     def verified(self, window: Window, proposed: Sequence[Hypothesis], place: int) -> Iterator[Hypothesis]:
         """One of the scorer's words with the verifier's features, and the verifier's word if that differs."""
         assert self._verifier
-        aligner, own, alone = window.aligner, proposed[place], len(proposed) == 1
-        start, end = own.word.spoken(window)
+        aligner, own = window.aligner, proposed[place]
         free_from = proposed[place - 1].word.frames[-1] if place else -window.free
-        matches = Matches(self._verifier, window, start, end, free_from - aligner.model.decoder.shared_frames)
-        loudness, best = Loudness(window, self._rule.following), aligner.words[matches.scores.argmin()]
-        for label in dict.fromkeys(
-            [own.word.word.label, *[best.label] * (alone and best.label in self._sentences)]
-        ):
-            variants = np.flatnonzero(aligner.labels == label)
-            word, hypothesis = own.word.word, own
-            if label != word.label:
-                word = aligner.words[variants[window.gains()[variants].argmax()]]
+        matches = Matches(
+            self._verifier, window, *own.word.spoken(window), free_from - aligner.model.decoder.shared_frames
+        )
+
+        def matched(word: Word) -> tuple[VerifierFeatures, tuple[int, int]]:
             # The scorer tells speakers apart better than the templates' phonetic part, which ignores them.
-            variants = variants[[aligner.words[variant].speaker == word.speaker for variant in variants]]
-            features, edges = matches.features(variants[matches.scores[variants].argmin()])
-            if label != own.word.word.label:
-                first = max(min(edges[0], edges[1] - len(word.states)), 0)
-                if (last := max(edges[1], first + len(word.states))) > len(window.least):
-                    continue
-                [hypothesis] = self.proposed(window, [window.aligned(word, first, last)], [own.word])
-            if not alone:
+            variants = np.flatnonzero(
+                [(w.label, w.speaker) == (word.label, word.speaker) for w in aligner.words]
+            )
+            return matches.features(variants[matches.scores[variants].argmin()])
+
+        def rated(hypothesis: Hypothesis, features: VerifierFeatures, edges: tuple[int, int]) -> Hypothesis:
+            if len(proposed) > 1:
                 edges = proposed[0].word.spoken(window)[0], proposed[-1].word.spoken(window)[1]
-            more = [*features, *loudness.around(*edges), hypothesis is not own]
-            yield Hypothesis(hypothesis.word, hypothesis.features + more, 1 - matches.scores)
+            more = [*features, *Loudness(window, self._rule.following).around(*edges), hypothesis is not own]
+            return Hypothesis(hypothesis.word, hypothesis.features + more, 1 - matches.scores)
+
+        yield rated(own, *matched(own.word.word))
+        label = aligner.labels[matches.scores.argmin()]
+        if label == own.word.word.label or label not in self._sentences or not self._is_free(proposed, place):
+            return
+        variants = np.flatnonzero(aligner.labels == label)
+        word = aligner.words[variants[window.gains()[variants].argmax()]]
+        features, edges = matched(word)
+        first = max(min(edges[0], edges[1] - len(word.states)), 0)
+        if (last := max(edges[1], first + len(word.states))) <= len(window.least):
+            found = [hypothesis.word for hypothesis in proposed]
+            other = self.proposed(window, [*found[:-1], window.aligned(word, first, last)], found)[-1]
+            yield rated(other, features, edges)
+
+    def _is_free(self, path: Sequence[object], place: int) -> bool:
+        """Whether any word could stand there: it is alone, or follows a wake word rather than a grammar."""
+        return len(path) == 1 or (place == len(path) - 1 and not self._hears_sentences)

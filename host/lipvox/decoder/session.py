@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lipvox.decoder.decision import Decider, Decision, Proposal
+from lipvox.decoder.one_breath import OneBreath
 from lipvox.decoder.results import Candidate, Heard, Reason
 from lipvox.decoder.sensitivity import Sensitivity
 from lipvox.decoder.views import MAIN, View, Views
@@ -51,7 +52,8 @@ class Session:
         wake: str | None = None,
     ) -> None:
         """A command is heard more readily when it follows the `wake` word in one breath."""
-        self._wake = None if model.grammar or model.rule is model.linear_rule else wake
+        is_lone = wake in model.labels and not model.grammar and model.rule is not model.linear_rule
+        self._wake = wake if is_lone else None
         self._streams = model.front_end.usable(streams)
         if need_lips and VIDEO not in self._streams:
             raise LipvoxError(
@@ -60,6 +62,7 @@ class Session:
         self._model, self._board, self._need_lips = model, board or CpuScorer(), need_lips
         self._graph = model.decoding_graph(listening=True)
         self._decide = Decider(model, self._graph, sensitivity)
+        self._breath = OneBreath(self._decide.aligner, self._graph, self._wake) if self._wake else None
         self._board.load(self._graph.network)
         self.reset()
 
@@ -67,8 +70,10 @@ class Session:
         """Forget the stream. The next chunk starts a new one, at time 0."""
         self._extractor = LipExtractor(self._model.front_end.config, self._streams, self._board)
         self._views = Views(self._model, self._graph, self._board, self._streams, need_lips=self._need_lips)
-        self._waiting, self._given_until = 0, 0
-        self._waking: tuple[Proposal, Candidate] | None = None
+        self._waiting = 0
+        self._given_until = self._commanded_until = (
+            0  # the frames of the last word, and the last but a wake word
+        )
         self._command_db = _USUAL_COMMAND_DB
 
     def push(self, chunk: Chunk) -> list[Candidate]:
@@ -114,12 +119,16 @@ class Session:
             if not (candidate := self._candidate(proposal)):
                 continue
             found = [candidate]
-            if candidate.heard.label == self._wake:
-                self._waking = proposal, candidate
-            elif self._waking and not (candidate.accepted and self._waking[1].accepted):
-                found = self._in_one_breath(*self._waking, proposal) or found
+            is_woken = (
+                self._given_until > self._commanded_until
+                and spans[0].start - free_from <= self._model.decoder.breath_frames
+            )
+            if not (candidate.accepted and (is_woken or candidate.heard.label == self._wake)):
+                found = self._in_one_breath(proposal)[is_woken:] or found
             if found[-1].accepted:
                 self._given_until = round(found[-1].heard.end * FRAME_RATE)
+                if found[-1].heard.label != self._wake:
+                    self._commanded_until = self._given_until
                 self._views.credit(view)
                 self._extractor.followed = self._extractor.followed if view.face is None else view.face
             if found[-1].accepted or view == MAIN:
@@ -132,25 +141,19 @@ class Session:
             return replace(decision.candidate, reason=self._unspoken(proposal, decision))
         return decision and decision.candidate
 
-    def _in_one_breath(self, waking: Proposal, woken: Candidate, proposal: Proposal) -> list[Candidate]:
+    def _in_one_breath(self, proposal: Proposal) -> list[Candidate]:
         """Two words that run together spoil each other's surroundings, so they are rated as a sentence."""
-        settings, shift = self._model.decoder, int(waking.first_frame - proposal.first_frame)
-        wake, start = waking.spans[0].shifted(shift), proposal.spans[0].start
-        if wake.start < 0 or not -settings.shared_frames <= start - wake.end <= settings.breath_frames:
-            return []
-        wake = wake._replace(end=min(wake.end, start))
-        if wake.end - wake.start < len(self._graph.words[wake.arc].states):
-            return []
-        joined = proposal._replace(spans=[wake, *proposal.spans], free_from=waking.free_from + shift)
-        both = self._candidate(joined, settings.breath_odds)
+        free_from = self._commanded_until - int(proposal.first_frame)
+        joined = self._breath and self._breath.joined(proposal._replace(free_from=free_from))
+        both = joined and self._candidate(joined, self._model.decoder.breath_odds)
         if not (both and both.accepted and both.heard.words[0].label == self._wake):
             return []
-        self._waking, indices = None, self._model.indices
+        indices = self._model.indices
         each = (
             replace(both.heard, **word._asdict(), index=indices[word.label], words=(word,))
             for word in both.heard.words
         )
-        return [replace(both, heard=heard) for heard in each][woken.accepted :]
+        return [replace(both, heard=heard) for heard in each]
 
     def _is_sentence(self, spans: list[WordSpan]) -> bool:
         return self._model.graph.accepts(self._graph.words[span.arc].label for span in spans)
