@@ -13,7 +13,7 @@ class OneBreath:
     def __init__(self, aligner: Aligner, graph: DecodingGraph, wake: str) -> None:
         self._aligner, self._settings = aligner, aligner.model.decoder
         self._arcs = [graph.words.index(word) for word in aligner.words]
-        self._wakes = np.flatnonzero(aligner.labels == wake)
+        self._wakes = np.flatnonzero(aligner.labels == wake).tolist()
         self._commands = np.flatnonzero([word.is_command and word.label != wake for word in aligner.words])
         longest = max(aligner.usual[aligner.states(word)].sum() for word in self._wakes)
         self._reach = round(_SLOWEST * longest) + self._settings.breath_frames
