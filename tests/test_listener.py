@@ -8,8 +8,12 @@ import pytest
 
 import lipvox
 from lipvox.apps.evaluate.noise import Noise
+from lipvox.decoder.decision import Proposal
+from lipvox.decoder.one_breath import OneBreath
+from lipvox.frontend.clips import Clip
 from lipvox.media.chunks import SAMPLE_RATE, Sound
 from lipvox.media.writer import write_media
+from lipvox.model.graph import WordSpan
 from lipvox.talker.takes import say, write_takes
 from talker_model import talker_model as talker_model
 
@@ -157,6 +161,15 @@ def test_a_reset_forgets_the_stream_and_sessions_share_a_model(model, board):
             heard += listener.push(chunk)
             beside.push(other or chunk)
         assert heard + listener.finish() == events(model, second.sounds())
+
+
+@pytest.mark.parametrize(("said", "found"), [("computer up", "computer up"), ("computer", ""), ("up", "")])
+def test_two_words_that_the_scorer_took_for_one_are_parted(model, said, found):
+    recogniser, samples = lipvox.Recogniser(model), say(said.split(), 7, pause=0).samples
+    frames, graph = Clip(samples, []).encoded(model.front_end, ("audio",)), recogniser.graph
+    wrong = Proposal([WordSpan(0, len(frames.weight) // 2, len(frames.weight))], frames)
+    joined = OneBreath(recogniser.decider.aligner, graph, "computer").joined(wrong)
+    assert [graph.words[span.arc].label for span in (joined.spans if joined else ())] == found.split()
 
 
 @pytest.mark.parametrize("seed", range(3))
