@@ -1,8 +1,7 @@
-"""Where the real recordings lie, and how benchmarks print their rows."""
+"""Where the real recordings lie, and how benchmarks write a share."""
 
 import os
-import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -27,14 +26,3 @@ def share(count: int, total: int) -> str:
 
     low, high = binomtest(int(min(count, total)), total).proportion_ci(method="wilson")
     return f"{100 * count / total:.1f} ({100 * low:.1f}-{100 * high:.1f})"
-
-
-def print_tables(*parts: Callable[[], Iterable[Row]]) -> None:
-    """Each part that the command line names, or all. A part's first row is its header."""
-    by_name = {part.__name__: part for part in parts}
-    for name in sys.argv[1:] or by_name:
-        print()
-        for number, row in enumerate(by_name[name]()):
-            print("|", " | ".join(row), "|", flush=True)
-            if number == 0:
-                print("|" + "---|" * len(row))

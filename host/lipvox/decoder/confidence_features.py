@@ -59,11 +59,7 @@ def confidence_features(
     costs = np.array(
         [window.costs[frames, word.columns], window.least[frames], window.background[frames], others]
     )
-    by_state = np.add.reduceat(costs, word.lasted.cumsum() - word.lasted, axis=1) / word.lasted
-    own, least, background, general = (
-        stretch_means(by_state, np.clip(word.usual, 1, _LONGEST_STATE)) + _STEADYING
-    )
-    unexplained = (own - least + _STEADYING) / (background - least + _STEADYING)
+    (own, _, background, general), unexplained = state_means(costs, word)
     ratios = np.log([own / usual_cost, unexplained, own / general, own / background])
     whole, thirds = ratios[:, 0], ratios[:, 1:]
     gains, length = window.gains(), float(word.usual.sum()) + 1
@@ -85,6 +81,17 @@ def confidence_features(
         *np.log([length, len(aligner.model.labels)]),
         abs(pace),
     ])  # fmt: skip
+
+
+def state_means(costs: np.ndarray, word: Aligned) -> tuple[np.ndarray, np.ndarray]:
+    """`stretch_means` over states, of rows that begin with the word's, the least and the background's costs.
+
+    With them comes the word's cost above the least, as a share of the background's.
+    """
+    by_state = np.add.reduceat(costs, word.lasted.cumsum() - word.lasted, axis=1) / word.lasted
+    means = stretch_means(by_state, np.clip(word.usual, 1, _LONGEST_STATE)) + _STEADYING
+    own, least, background = means[:3]
+    return means, (own - least + _STEADYING) / (background - least + _STEADYING)
 
 
 def stretch_means(values: np.ndarray, weights: np.ndarray) -> np.ndarray:

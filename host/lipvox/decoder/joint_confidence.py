@@ -8,14 +8,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from lipvox.decoder.alignment import Aligned, Rating, Window
-from lipvox.decoder.confidence_features import stretch_means
+from lipvox.decoder.confidence_features import state_means
 from lipvox.decoder.linear_confidence import linear_rating
 from lipvox.frontend.encoder import STREAMS
 from lipvox.model.learnt_rule import LearntRule
 from lipvox_hw.contract.numbers import FULL_WEIGHT
 
 _CUTS = 0.4, 0.5, 0.6
-_STEADYING, _LONGEST_STATE = 2, 5
 
 
 def rating_with_lips(rule: LearntRule, window: Window, path: Sequence[Aligned], *, wary: bool) -> Rating:
@@ -63,8 +62,6 @@ def _fit(costs: np.ndarray, word: Aligned) -> list[float]:
     """The cost of the word's own states against three yardsticks: over the word, and in its worst third."""
     costs = costs[word.frames]
     by_frame = np.array([costs[np.arange(len(costs)), word.columns], costs.min(axis=1), costs[:, -1]])
-    by_state = np.add.reduceat(by_frame, word.lasted.cumsum() - word.lasted, axis=1) / word.lasted
-    own, least, background = stretch_means(by_state, np.clip(word.usual, 1, _LONGEST_STATE)) + _STEADYING
-    unexplained = (own - least + _STEADYING) / (background - least + _STEADYING)
+    (own, least, background), unexplained = state_means(by_frame, word)
     ratios = np.log([own, own / least, own / background, unexplained])
     return [*ratios[:, 0], *ratios[:, 1:].max(axis=1)]

@@ -33,7 +33,10 @@ class OneBreath:
             return None
         before, after = (window.costs[:, self._aligner.states(word)] for word in (wake, command))
         rest = window.rest[:, None]
-        starts = first + state_starts(np.hstack([rest, before, rest, after, rest]))
+        costs = np.hstack([rest, before, rest, after, rest])
+        if len(costs) < costs.shape[1]:  # each state needs a frame
+            return None
+        starts = first + state_starts(costs)
         wake_start, wake_end, start, end = starts[[1, 1 + before.shape[1], 2 + before.shape[1], -1]].tolist()
         if start - wake_end > self._settings.breath_frames or end <= last.start:
             return None

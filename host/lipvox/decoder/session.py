@@ -52,7 +52,7 @@ class Session:
         wake: str | None = None,
     ) -> None:
         """A command is heard more readily when it follows the `wake` word in one breath."""
-        is_lone = wake in model.labels and not model.grammar and model.rule is not model.linear_rule
+        is_lone = wake in model.labels and not model.hears_sentences and model.rule is not model.linear_rule
         self._wake = wake if is_lone else None
         self._streams = model.front_end.usable(streams)
         if need_lips and VIDEO not in self._streams:
@@ -71,9 +71,8 @@ class Session:
         self._extractor = LipExtractor(self._model.front_end.config, self._streams, self._board)
         self._views = Views(self._model, self._graph, self._board, self._streams, need_lips=self._need_lips)
         self._waiting = 0
-        self._given_until = self._commanded_until = (
-            0  # the frames of the last word, and the last but a wake word
-        )
+        self._given_until = 0  # the frame at which the last accepted word ended
+        self._commanded_until = 0  # the same, leaving out wake words
         self._command_db = _USUAL_COMMAND_DB
 
     def push(self, chunk: Chunk) -> list[Candidate]:
@@ -124,7 +123,7 @@ class Session:
                 and spans[0].start - free_from <= self._model.decoder.breath_frames
             )
             if not (candidate.accepted and (is_woken or candidate.heard.label == self._wake)):
-                found = self._in_one_breath(proposal)[is_woken:] or found
+                found = self._in_one_breath(proposal) or found
             if found[-1].accepted:
                 self._given_until = round(found[-1].heard.end * FRAME_RATE)
                 if found[-1].heard.label != self._wake:
@@ -146,12 +145,13 @@ class Session:
         free_from = self._commanded_until - int(proposal.first_frame)
         joined = self._breath and self._breath.joined(proposal._replace(free_from=free_from))
         both = joined and self._candidate(joined, self._model.decoder.breath_odds)
-        if not (both and both.accepted and both.heard.words[0].label == self._wake):
+        if not (both and both.accepted) or both.heard.words[-1].label == self._wake:
             return []
         indices = self._model.indices
+        is_woken = self._given_until > max(self._commanded_until, both.heard.start * FRAME_RATE)
         each = (
             replace(both.heard, **word._asdict(), index=indices[word.label], words=(word,))
-            for word in both.heard.words
+            for word in both.heard.words[is_woken:]
         )
         return [replace(both, heard=heard) for heard in each]
 

@@ -57,7 +57,7 @@ class Moment:
     picture: Picture | None  #: the latest, unless they have stopped
     status: Callable[[], Status | None]  #: measures the listener as it is now; None while the board is lost
     awake: bool | None  #: whether a command would count; None without a wake word
-    wakings: Sequence[Heard] = ()  #: the wake word, said alone
+    wakings: Sequence[Heard] = ()  #: the wake word, unless it only begins a sentence
     rejected: Sequence[Candidate] = ()
     model: Model | None = None  #: that is listening now
 
