@@ -50,7 +50,7 @@ class Decision:
     def push(self, replies: Replies, restarts: np.ndarray) -> Iterator[Judgement]:
         """`restarts` tells which frames restarted the core."""
         pause, ended, background, cohort = replies.score.T
-        steps = replies.offset - np.where(restarts, 0, np.append(self._previous, pause[:-1]))
+        steps = replies.offset - np.where(restarts, 0, np.concatenate([[self._previous], pause[:-1]]))
         self._previous = pause[-1]
         costs = [
             saturated(pause + steps - replies.least),
