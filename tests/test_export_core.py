@@ -67,17 +67,18 @@ def test_the_bench_writes_waves_and_notices_a_wrong_reply(tmp_path):
 
 def test_the_header_holds_the_image_and_any_word_as_text(tmp_path):
     words = ['say "*/ \\n"', "wer??/", "افتح", "%s\n#error"]
-    export_core(tmp_path, 2, graphs={"take": NamedNetwork(random_network(0, codebooks=(5, 7)), words, [1])})
+    network = random_network(0, codebooks=(5, 7))
+    export_core(tmp_path, 2, graphs={"take": NamedNetwork(network, words, [1])})
     (tmp_path / "main.c").write_text(
         '#include <stdio.h>\n#include "lipvox_model.h"\nint main(void) {'
         'for (int n = 0; n < 4; n++) printf("%s|", lipvox_take_words[n]);'
+        "fwrite(lipvox_take_arc_sources, sizeof lipvox_take_arc_sources, 1, stdout);"
         "return !fwrite(lipvox_take_image, sizeof lipvox_take_image, 1, stdout); }"
     )
     subprocess.run(["gcc", "-std=c99", "-Wall", "-Werror", "main.c"], cwd=tmp_path, check=True)
     printed = subprocess.run([tmp_path / "a.out"], capture_output=True, check=True).stdout
-    assert printed == "|".join([*words, ""]).encode() + bytes.fromhex(
-        (tmp_path / "take_image.hex").read_text()
-    )
+    image = bytes.fromhex((tmp_path / "take_image.hex").read_text())
+    assert printed == "|".join([*words, ""]).encode() + bytes(arc.source for arc in network.arcs) + image
 
 
 @pytest.mark.parametrize(
@@ -122,13 +123,14 @@ def test_the_manuals_example_hears_a_word_through_the_gateware(talker_model, tmp
     monkeypatch.chdir(tmp_path)
     Path("words.lipvox").write_bytes(talker_model.read_bytes())
     say("stop", 9).write("take.mp4")
-    network = lipvox.Model.load(talker_model).network()
+    network = (model := lipvox.Model.load(talker_model)).network()
 
     def exchange(frames):
         with lipvox.open_board("sim") as board:
             board.load(network)
             return board._score(frames, 26)
 
-    [example] = blocks(ROOT / "docs/own-design.md", "python")
-    exec(example, {"send_image": len, "exchange": exchange})
-    assert re.fullmatch(r"stop [\d.]+ [\d.]+\n", capsys.readouterr().out)
+    exec("".join(blocks(ROOT / "docs/own-design.md", "python")), {"send_image": len, "exchange": exchange})
+    assert re.fullmatch(r"stop [\d.]+ [\d.]+\nstop\n", capsys.readouterr().out)
+    with pytest.raises(lipvox.LipvoxError, match="replied with 3 bytes"):
+        lipvox.Recogniser(model, lipvox.OwnCore(1, len, lambda _: b"abc")).recognise("take.mp4")

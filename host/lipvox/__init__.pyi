@@ -32,6 +32,7 @@ from .model.model import Model as Model
 from .model.report import Report as Report
 from .scorer.interface import Scorer as Scorer
 from .scorer.opening import open_board as open_board
+from .scorer.own_core import OwnCore as OwnCore
 from .training.editing import add as add
 from .training.editing import add_pronounced as add_pronounced
 from .training.editing import remove as remove

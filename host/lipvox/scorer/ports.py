@@ -72,7 +72,7 @@ def find_port() -> str:
         raise BoardLost(
             f"no USB device calls itself a board: if yours is on {devices}, name that with --board"
         )
-    raise BoardLost("no iCEBreaker or ULX3S found on USB: plug one in, name its port, or use --board sim")
+    raise BoardLost("no iCEBreaker or ULX3S found on USB: plug one in, or name its port with --board")
 
 
 def port_finder(name: str) -> Callable[[], str]:
