@@ -1,10 +1,11 @@
 # cocotb has no build for Python 3.15, so the tests need the version in .python-version.
 PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --dist worksteal
 # pip compiles what it installs, but not an editable package, which would then start more slowly.
 COMPILE := $(BIN)/python -m compileall -q host sim hw
 
-.PHONY: help demo install test lowest lint tools bench
+.PHONY: help demo install test slow lowest lint tools bench
 
 help:  ## list these targets
 	@sed -n 's/^\([a-z]*\):.*## /make \1\t/p' Makefile
@@ -15,8 +16,11 @@ demo: .venv/host  ## train, then recognise on the virtual board; DATA=LIST uses 
 install: .venv/host  ## put .venv/bin/lipvox in place, with every extra
 	$(BIN)/python -m pip install --quiet --editable '.[all]'
 
-test: lint tools  ## run every check; LIPVOX_DATA names the real recordings
-	$(BIN)/pytest --numprocesses auto --dist worksteal
+test: lint tools  ## lint and test; LIPVOX_DATA names the real recordings
+	$(PYTEST) -m 'not slow'
+
+slow: .venv/extras tools  ## the tests that need a whole corpus or a whole bitstream
+	$(PYTEST) -m slow
 
 lowest: .venv/extras tools  ## test devices and media files at the lowest versions that pyproject.toml allows
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest

@@ -12,6 +12,8 @@ from lipvox.training.examples import Example
 from lipvox.training.presets import preset
 from lipvox.training.trainer import Trainer
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(("lips", "alone", "gain"), [("symbol", 0.1, 0.07), ("shape", 0.55, 0.4)])
 def test_it_is_right_when_clean_and_lips_help_in_noise(data, lips, alone, gain):

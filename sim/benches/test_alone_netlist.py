@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import lipvox_sim.alone
 from alone_rigs import two_word_model as two_word_model
@@ -101,6 +102,7 @@ def check_netlist(folder, model):
     assert [list(map(int, line.split())) for line in shown.splitlines()] == np.column_stack(expected).tolist()
 
 
+@pytest.mark.slow
 def test_the_bitstream_meets_timing_and_its_netlist_boots_and_equals_the_twin(two_word_model, tmp_path):
     run_build(tmp_path, "icebreaker", "--alone")
     folder = tmp_path / "build" / "icebreaker-alone"

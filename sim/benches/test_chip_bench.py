@@ -49,6 +49,7 @@ def test_the_bench_notices_units_that_miss_their_reset(tmp_path, monkeypatch):
         run_as_written(tmp_path, seed=1)
 
 
+@pytest.mark.slow
 def test_the_icebreaker_builds_and_its_netlist_serves_the_host(tmp_path):
     folder = tmp_path / "my büild folder"
     folder.mkdir()
