@@ -19,7 +19,7 @@ install: .venv/host  ## put .venv/bin/lipvox in place, with every extra
 test: lint tools  ## lint and test; LIPVOX_DATA names the real recordings
 	$(PYTEST) -m 'not slow'
 
-slow: .venv/extras tools  ## the tests that need a whole corpus or a whole bitstream
+slow: .venv/extras tools  ## the slowest tests, such as those of whole corpora and bitstreams
 	$(PYTEST) -m slow
 
 lowest: .venv/extras tools  ## test devices and media files at the lowest versions that pyproject.toml allows

@@ -42,7 +42,11 @@ def row(page, word):
     return page.get_by_role("listitem", name=word, exact=True)
 
 
-@pytest.mark.parametrize(("width", "camera"), [(1180, True), (360, False)], ids=["desktop", "phone"])
+@pytest.mark.parametrize(
+    ("width", "camera"),
+    [(1180, True), pytest.param(360, False, marks=pytest.mark.slow)],
+    ids=["desktop", "phone"],
+)
 def test_a_new_user_teaches_tries_and_corrects(browser, talker, tmp_path, width, camera):
     folder, port, model = tmp_path / "words", free_port(), tmp_path / "words.lipvox"
 

@@ -13,6 +13,7 @@ from lipvox.apps.evaluate.noise import Noise
 from lipvox.apps.evaluate.streams import candidates_in
 from tracked import followed, with_finder
 
+pytestmark = pytest.mark.slow
 trained = cache(lipvox.train)  # a worker may leave this module and come back to it
 
 
@@ -21,7 +22,6 @@ def commands(data):
     return trained(data / "grid/commands-train.csv")
 
 
-@pytest.mark.slow
 def test_grid_commands_by_sound_and_lips(commands, data):
     runs = lipvox.evaluate(
         commands,
@@ -38,7 +38,6 @@ def test_grid_commands_by_sound_and_lips(commands, data):
         assert both.accuracy >= max(alone.accuracy, by_lips.accuracy) - 0.01
 
 
-@pytest.mark.slow
 def test_near_misses_are_refused_in_noise(commands, data):
     untaught = set(commands.labels[2::3])
     takes = [take for take in lipvox.read_takes(data / "grid/commands-test.csv") if take.label in untaught]
@@ -52,7 +51,6 @@ def test_the_gateware_gives_the_cpus_index_and_cost_on_real_takes(commands, data
     assert cpu.count == 40 and cpu.trials == sim.trials
 
 
-@pytest.mark.slow
 def test_arabic_words_that_were_not_taught_are_rejected(data):
     runs = [
         lipvox.evaluate(lipvox.train(speaker / "train-half.csv"), speaker / "test.csv")[0]
@@ -62,7 +60,6 @@ def test_arabic_words_that_were_not_taught_are_rejected(data):
     assert fmean(run.hit_rate for run in runs) >= 0.98 and fmean(run.far for run in runs) <= 0.05
 
 
-@pytest.mark.slow
 def test_digits_from_pooled_speakers(data):
     assert lipvox.evaluate(lipvox.train(data / "fsdd/train.csv"), data / "fsdd/test.csv")[0].accuracy >= 0.98
 

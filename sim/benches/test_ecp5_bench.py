@@ -49,6 +49,7 @@ async def carry_chain(dut):
         assert dut.result.value == (a - b if bench_settings()["subtract"] else a + b) % limit
 
 
+@pytest.mark.slow
 def test_a_lane_of_hard_blocks_equals_the_golden_model(tmp_path):
     sizes = CoreSizes("hard", lanes=1, depth=512, cycles=1)
     sources = on_hard_blocks(ScoringCore(sizes), tmp_path)

@@ -45,6 +45,7 @@ def random_cases(count):
     return [random_case(rng, *rng.integers((MIN_WIDTH, 8), (20, 20))) for _ in range(count)]
 
 
+@pytest.mark.slow
 def test_real_mouths_of_every_speaker(data, tmp_path):  # noqa: F811
     exchanges = expect(lip_windows(clip_pictures(data, clip, 1.0, 1.3))[-1] for clip in CLIPS)
     assert {clip.split("/")[0] for clip in CLIPS} == {folder.name for folder in data.glob("grid/s*/")}
