@@ -32,7 +32,7 @@ class DecoderSettings:
     progress_cost: int = 15  #: an ending that beats the one before by less has only soaked up the pause
     shared_frames: int = 10  #: two commands said in one breath may both claim this many
     longest_command: int = 2000
-    breath_frames: int = 30  #: a command this soon after the wake word is rated together with it
+    breath_frames: int = 12  #: a command this soon after the wake word is rated together with it
     breath_odds: float = 3.2  #: and gets these log odds, since talk seldom matches two words in a row
 
     surroundings: int = 20  #: on each side of a command, in which it is compared with other words
