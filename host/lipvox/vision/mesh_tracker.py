@@ -17,6 +17,7 @@ from lipvox.vision.pose import Face
 
 SEARCH_EVERY, REVIEW_EVERY = 0.1, 1.0  #: seconds: while a face is missing, and while none is
 FIT_EVERY = 0.09  #: seconds: in between, the landmarks only slide with the head
+STEADY_AFTER, STEADY_FIT_EVERY = 3.0, 0.3  #: seconds: a face that stays is fitted less often, to save work
 PATIENCE = 1.0  #: seconds for which a hidden face keeps its place
 #: Seconds. After so long without a mouth, few pictures are looked at: clutter can keep both networks busy.
 IDLE_AFTER, IDLE_EVERY = 2.0, 0.3
@@ -28,6 +29,7 @@ _TILE = 0.45  # of the picture's longer side: the detector misses faces under a 
 @dataclass(frozen=True)
 class _Track:
     view: Face
+    found: float
     seen: float  #: when the mesh was last fitted
     fitted: Landmarks
     shift: HeadShift
@@ -35,18 +37,18 @@ class _Track:
     window: MouthWindow
 
     @staticmethod
-    def of(picture: Picture, landmarks: Landmarks, window: MouthWindow) -> _Track:
+    def of(picture: Picture, landmarks: Landmarks, window: MouthWindow, found: float) -> _Track:
         view = view_of(landmarks)
-        return _Track(view, picture.time, landmarks, HeadShift(picture.grey, view), landmarks, window)
+        return _Track(view, found, picture.time, landmarks, HeadShift(picture.grey, view), landmarks, window)
 
     def followed(self, picture: Picture) -> _Track:
-        is_fresh = self.landmarks is not None and picture.time - self.seen < FIT_EVERY
+        interval = STEADY_FIT_EVERY if picture.time - self.found > STEADY_AFTER else FIT_EVERY
+        is_fresh = self.landmarks is not None and picture.time - self.seen < interval
         if is_fresh and (shift := self.shift.to(picture.grey)) is not None:
             return replace(self, landmarks=self.fitted + np.array([shift.real, shift.imag, 0]))
-        landmarks = _settled(picture.bgr(), self.view)
-        return (
-            replace(self, landmarks=None) if landmarks is None else _Track.of(picture, landmarks, self.window)
-        )
+        if (landmarks := _settled(picture.bgr(), self.view)) is None:
+            return replace(self, landmarks=None)
+        return _Track.of(picture, landmarks, self.window, self.found)
 
 
 class MeshTracker:
@@ -112,7 +114,7 @@ class MeshTracker:
                 continue
             if self._needs_eyes and landmarks[list(EYE_CORNERS), 1].min() < 0:
                 continue
-            found = _Track.of(picture, landmarks, MouthWindow())
+            found = _Track.of(picture, landmarks, MouthWindow(), picture.time)
             hidden = [place for place, track in enumerate(self._tracks) if track.landmarks is None]
             if any(is_same_face(found.view, track.view) for track in seen):
                 continue
