@@ -123,7 +123,7 @@ class Window:
         sizes, chains = self.aligner.sizes, self.aligner.chains
         leading = np.repeat(np.array(before, np.intp)[:, None], len(sizes), axis=1)
         entering = _entering(self._savings(near)[np.vstack([leading, chains])])
-        return -entering[len(before) + sizes + 1, np.arange(len(sizes))].min(axis=1)
+        return -entering[len(before) + sizes + 1, np.arange(len(sizes))].min(axis=1).astype(float)
 
     def spliced_gain(self, label: str, cuts: Sequence[float]) -> float:
         """The most that this word's start saves with another word's end, or its end with another's start.
@@ -146,8 +146,8 @@ class Window:
     def _savings(self, near: slice) -> np.ndarray:
         """[states, frames + 3]: running sums of each state's cost above that outside any word."""
         # A free frame at each end lets a word reach the edge.
-        savings = np.zeros((self.costs.shape[1], len(self.rest[near]) + 3))
-        np.cumsum((self.costs[near] - self.rest[near, None]).T, axis=1, out=savings[:, 2:-1])
+        savings = np.zeros((self.costs.shape[1], len(self.rest[near]) + 3), np.float32)  # exact below 2**24
+        savings[:, 2:-1] = (self.costs[near] - self.rest[near, None]).cumsum(axis=0, dtype=np.int32).T
         savings[:, -1], savings[-1] = savings[:, -2], 0
         return savings
 
@@ -167,10 +167,10 @@ def _entering(spent: np.ndarray) -> np.ndarray:
 
     It takes one pass a state, not a frame, since staying in a state costs a difference of its running sums.
     """
-    entering = np.full(spent.shape, np.inf)
+    entering = np.empty_like(spent)
+    entering[0] = entering[..., 0] = np.inf
     entering[0, ..., 0] = 0
-    handover = spent[:-1] - spent[1:]
     for state in range(1, len(spent)):
         np.minimum.accumulate(entering[state - 1, ..., :-1], axis=-1, out=entering[state, ..., 1:])
-        entering[state] += handover[state - 1]
+        entering[state] += spent[state - 1] - spent[state]
     return entering
