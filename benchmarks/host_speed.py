@@ -112,7 +112,8 @@ def speed_commands() -> Iterator[Row]:
     tested, more, grid = arabic("test", 20), arabic("train", 30)[100:], taught("GRID").path
     wavs, clips = [wav(sound_of(take)) for take in tested], sorted(GRID.glob("s1/*.mp4"))
     stream, talk = spaced(tested[::8], 2.5)[: 30 * SAMPLE_RATE], DATA / "listening/talk/test-1.opus"
-    said = [take for take in lipvox.read_takes(SPEAKERS[0]) if take.path.stem <= "05"]
+    # The first two speakers have clipped takes, which `record` refuses.
+    said = [take for take in lipvox.read_takes(SPEAKERS[2]) if take.path.stem <= "05"]
     words = list(dict.fromkeys(take.label for take in said))
     streams = {size: wav(np.tile(stream, size)) for size in SIZES}
     report, picture = scratch(".html"), scratch(".png")
