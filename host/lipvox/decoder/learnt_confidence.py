@@ -81,7 +81,7 @@ class LearntConfidence:
     def verified(self, window: Window, proposed: Sequence[Hypothesis], place: int) -> Iterator[Hypothesis]:
         """One of the scorer's words with the verifier's features, and the verifier's word if that differs."""
         assert self._verifier
-        aligner, own = window.aligner, proposed[place]
+        aligner, own, loudness = window.aligner, proposed[place], Loudness(window, self._rule.following)
         free_from = proposed[place - 1].word.frames[-1] if place else -window.free
         matches = Matches(
             self._verifier, window, *own.word.spoken(window), free_from - aligner.model.decoder.shared_frames
@@ -97,7 +97,7 @@ class LearntConfidence:
         def rated(hypothesis: Hypothesis, features: VerifierFeatures, edges: tuple[int, int]) -> Hypothesis:
             if len(proposed) > 1:
                 edges = proposed[0].word.spoken(window)[0], proposed[-1].word.spoken(window)[1]
-            more = [*features, *Loudness(window, self._rule.following).around(*edges), hypothesis is not own]
+            more = [*features, *loudness.around(*edges), hypothesis is not own]
             return Hypothesis(hypothesis.word, hypothesis.features + more, 1 - matches.scores)
 
         yield rated(own, *matched(own.word.word))

@@ -148,10 +148,10 @@ class Session:
         if not (both and both.accepted) or both.heard.words[-1].label == self._wake:
             return []
         indices = self._model.indices
-        is_woken = self._given_until > max(self._commanded_until, both.heard.start * FRAME_RATE)
+        wake_is_given = self._given_until > max(self._commanded_until, both.heard.start * FRAME_RATE)
         each = (
             replace(both.heard, **word._asdict(), index=indices[word.label], words=(word,))
-            for word in both.heard.words[is_woken:]
+            for word in both.heard.words[wake_is_given:]
         )
         return [replace(both, heard=heard) for heard in each]
 
