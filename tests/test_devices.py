@@ -2,6 +2,7 @@
 
 import io
 import shutil
+import socket
 import threading
 import time
 from contextlib import closing
@@ -14,6 +15,7 @@ import numpy as np
 import pygame
 import pytest
 
+from encoded_media import encode
 from lipvox.apps.preview import window
 from lipvox.media import camera, devices, microphone
 from lipvox.media.chunks import SAMPLE_RATE, Picture
@@ -44,12 +46,21 @@ def test_stale_sound_is_skipped_and_the_clock_runs_on(monkeypatch, caplog):
     assert caplog.messages == ["listening has fallen 3.2 s behind; that sound is skipped"]
 
 
-def test_a_resting_camera_is_closed_and_its_pictures_return_in_order(tmp_path, monkeypatch):
-    pictures = [(number / 25, np.zeros((48, 64, 3), np.uint8)) for number in range(2500)]
-    write_media(tmp_path / "camera.mkv", np.zeros(BLOCK, np.float32), pictures)
-    opened, real_open = [], camera._open
-    monkeypatch.setattr(camera, "_open", lambda choice: opened.append(real_open(choice)) or opened[-1])
-    source, seen = Devices(camera=str(tmp_path / "camera.mkv")), []
+@pytest.fixture
+def webcams(monkeypatch):
+    """Each time that OpenCV opens a camera. It films green, 100 times a second."""
+    opened, green = [], np.full((48, 64, 3), (0, 200, 0), np.uint8)
+
+    def open_camera(_):
+        opened.append(MagicMock(read=lambda: time.sleep(0.01) or (True, green)))
+        return opened[-1]
+
+    monkeypatch.setattr(camera, "_open", open_camera)
+    return opened
+
+
+def test_a_resting_camera_is_closed_and_its_pictures_return_in_order(webcams):
+    source, seen = Devices(camera="0"), []
 
     def filming():
         seen.append(next(chunks))
@@ -58,11 +69,37 @@ def test_a_resting_camera_is_closed_and_its_pictures_return_in_order(tmp_path, m
     with closing(source.chunks(sound=False)) as chunks:
         wait_for(filming)
         source.rest_camera(True)
-        wait_for(lambda: not opened[0].isOpened())
+        wait_for(lambda: webcams[0].release.called)
         source.rest_camera(False)
-        wait_for(lambda: filming() and len(opened) == 2)
+        wait_for(lambda: filming() and len(webcams) == 2)
     times = [chunk.time for chunk in seen if isinstance(chunk, Picture)]
-    assert times == sorted(times) and not opened[1].isOpened()
+    assert times == sorted(times) and webcams[1].release.called
+    assert np.all(seen[-1].grey == 117) and np.all(seen[-1].bgr() == (0, 200, 0))
+
+
+@pytest.mark.parametrize(("codec", "pixels"), [("rawvideo", "yuyv422"), ("mjpeg", "yuvj422p")])
+def test_a_stream_gives_grey_and_colour_until_it_is_lost(tmp_path, caplog, codec, pixels):
+    bgr = np.zeros((48, 66, 3), np.uint8)
+    bgr[:, :32], bgr[:, 32:] = (200, 40, 40), (40, 200, 120)
+    shown = [(number / 30, bgr) for number in range(20)]
+    film = encode(tmp_path / "film.avi", (), shown, video_codec=codec, pixel_format=pixels, fps=30)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        source = camera.Camera(f"tcp://me:secret@127.0.0.1:{server.getsockname()[1]}")
+        source.start(0)
+        with server.accept()[0] as connection:
+            connection.sendall(film.read_bytes())
+        wait_for(lambda: "gives no pictures; waiting for it to return" in caplog.text)
+    source.stop()
+    assert len(source.pictures) == len(shown) and "secret" not in caplog.text
+    last, sides = source.pictures[-1], np.s_[:, [0, 1, -2, -1]]
+    assert last.grey[sides] == pytest.approx(cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY)[sides] + 0.0, abs=4)
+    assert last.bgr()[sides] == pytest.approx(bgr[sides] + 0.0, abs=5)
+
+
+def test_a_file_without_pictures_is_no_camera(tmp_path):
+    write_media(tmp_path / "sound.wav", np.zeros(BLOCK, np.float32))
+    with pytest.raises(LipvoxError, match=r"sound\.wav gives no pictures"):
+        next(Devices(camera=str(tmp_path / "sound.wav")).chunks(sound=False))
 
 
 def test_lips_alone_need_their_camera(tmp_path):
@@ -108,14 +145,13 @@ def test_a_camera_is_opened_as_its_system_needs(openings, monkeypatch, system, c
     assert openings[0] == first
 
 
-def test_a_camera_that_is_needed_is_waited_for(tmp_path, monkeypatch):
-    say("stop").write(tmp_path / "camera.mkv")
+def test_a_camera_that_is_needed_is_waited_for(webcams, monkeypatch):
     real_open = camera._open
     monkeypatch.setattr(camera, "_open", lambda choice: time.sleep(0.3) or real_open(choice))
     monkeypatch.setattr(devices, "START_SECONDS", 0.01)
     monkeypatch.setattr(devices, "Microphone", lambda _: None)
     for insist in False, True:
-        source = Devices(camera=str(tmp_path / "camera.mkv"), insist=insist)
+        source = Devices(camera="0", insist=insist)
         with closing(source.chunks()) as chunks:
             next(chunks)
         assert source.has_pictures == insist

@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -85,15 +86,12 @@ class Devices:
 
     def _pictures(self, camera: Camera, block: tuple[int, int]) -> Iterator[Picture]:
         """The pictures taken until the end of a block of sound."""
-        import cv2
-
         beginning = min(self._beginnings)
         first, last = (position / SAMPLE_RATE for position in block)
-        while camera.pictures and camera.pictures[0][0] - beginning <= last:
-            arrival, bgr = camera.pictures.popleft()
-            if arrival - beginning > max(first - BLOCK_SECONDS, 0):
-                grey = np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY), np.uint8)
-                yield Picture(min(max(arrival - beginning, first), last), grey, partial(np.asarray, bgr))
+        while camera.pictures and camera.pictures[0].time - beginning <= last:
+            picture = camera.pictures.popleft()
+            if (taken := picture.time - beginning) > max(first - BLOCK_SECONDS, 0):
+                yield replace(picture, time=min(max(taken, first), last))
 
 
 def _blocks(microphone: Microphone | None) -> Iterator[tuple[float, Samples]]:

@@ -1,24 +1,16 @@
-"""A file's pictures: decoded only when wanted, upright, and with square pixels."""
+"""A file's pictures: decoded only when they are wanted."""
 
 import heapq
 import math
 from collections import deque
-from functools import cache
 
 import av
-import cv2
-import numpy as np
 
 from lipvox import limits
-from lipvox.media.chunks import Picture, Pixels
+from lipvox.media.chunks import Picture
 from lipvox.media.container import MediaFile
-from lipvox.media.mono import plane_values
 from lipvox.media.sound_track import RESTART
-
-_GREY_FIRST = {"nv12", "nv21", *(f"yuv{j}{n}p" for j in ("", "j") for n in (411, 420, 422, 440, 444))}
-_FULL_RANGE = 2  # AVCOL_RANGE_JPEG
-_BLACK, _TO_FULL_RANGE = 16, 255 / 219
-_WIDEST_PIXEL = 4
+from lipvox.media.video_frames import View
 
 
 class PictureTrack:
@@ -39,7 +31,7 @@ class PictureTrack:
         self._latest = -self._period
         # AVI stores no times of display, only a slot for each packet: pictures take the slots in order.
         self._slots: list[int] | None = [] if file.format == "avi" else None
-        self._view: _View | None = None
+        self._view: View | None = None
         limits.PICTURE_PIXELS.check(decoder.width * decoder.height, file.path)
 
     def push(self, packet: av.Packet) -> None:
@@ -66,10 +58,8 @@ class PictureTrack:
 
     def pop(self) -> Picture:
         time, frame = self._frames.popleft()
-        view = self._view = self._view or _View(frame, float(self._stream.sample_aspect_ratio or 1))
-        return Picture(
-            time, view.of(grey_of(frame)), cache(lambda: view.of(frame.to_ndarray(format="bgr24")))
-        )
+        self._view = self._view or View(self._stream, frame)
+        return self._view.picture(time, frame)
 
     def _time_of(self, packet: av.Packet) -> float:
         """Never too early, so that a packet without a timestamp is decoded."""
@@ -90,36 +80,3 @@ class PictureTrack:
                 limits.RECORDING_SECONDS.check(time, self._file.path)
                 self._latest = time
                 self._frames.append((time, frame))
-
-
-class _View:
-    """Turns stored pixels into what a player shows."""
-
-    def __init__(self, frame: av.VideoFrame, pixel_width: float) -> None:
-        self._pixel_width = pixel_width if 1 / _WIDEST_PIXEL <= pixel_width <= _WIDEST_PIXEL else 1.0
-        # The angle alone would show a mirrored picture upside down.
-        matrix = frame.side_data.get("DISPLAYMATRIX")
-        a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist() if matrix else (1, 0, 0, 0, 1)
-        self._transposed = abs(b) > abs(a)
-        self._flips = [code for code, sign in enumerate((b, c) if self._transposed else (d, a)) if sign < 0]
-
-    def of(self, pixels: np.ndarray) -> Pixels:
-        if self._pixel_width != 1:
-            height, width = pixels.shape[:2]
-            pixels = cv2.resize(pixels, (max(round(width * self._pixel_width), 1), height))
-        if self._transposed:
-            pixels = cv2.transpose(pixels)
-        for axis in self._flips:
-            pixels = cv2.flip(pixels, axis)
-        return np.ascontiguousarray(pixels)
-
-
-def grey_of(frame: av.VideoFrame) -> np.ndarray:
-    """Brightness from 0 to 255. Most video holds it as a plane of its own, from 16 to 235."""
-    name = frame.format.name
-    if name not in _GREY_FIRST:
-        return cv2.cvtColor(frame.to_ndarray(format="bgr24"), cv2.COLOR_BGR2GRAY)
-    luma = plane_values(frame.planes[0], np.uint8).reshape(frame.height, -1)[:, : frame.width]
-    if name.startswith("yuvj") or frame.color_range == _FULL_RANGE:
-        return luma.copy()
-    return cv2.addWeighted(luma, _TO_FULL_RANGE, luma, 0, -_BLACK * _TO_FULL_RANGE)  # faster than cv2.LUT

@@ -15,8 +15,8 @@ from lipvox.apps.record.segmenter import Utterance
 from lipvox.limits import Limit
 from lipvox.media.chunks import SAMPLE_RATE, Chunk, Picture, Sound
 from lipvox.media.pcm import Pcm
-from lipvox.media.picture_track import grey_of
 from lipvox.media.sources import Source
+from lipvox.media.video_frames import bgr_of, grey_of
 from lipvox_hw.errors import LipvoxError
 
 LONGEST_SIDE = 1280
@@ -93,9 +93,7 @@ def _picture(time: float, jpeg: bytes) -> Picture:
         raise LipvoxError(
             f"a picture from the browser is not a JPEG of at most {LONGEST_SIDE:,} x {LONGEST_SIDE:,} pixels"
         ) from None
-    return Picture(
-        time, grey_of(frame), cache(lambda: np.asarray(frame.to_ndarray(format="bgr24"), np.uint8))
-    )
+    return Picture(time, grey_of(frame), cache(lambda: bgr_of(frame)))
 
 
 class Tap:
