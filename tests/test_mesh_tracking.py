@@ -95,16 +95,15 @@ def test_an_empty_room_is_searched_seldom_but_a_face_that_comes_is_soon_found(mo
     assert all(found[8:])
 
 
-def test_a_face_that_stays_is_fitted_less_often_and_still_followed(monkeypatch):
+def test_a_swaying_face_is_followed_between_fits_of_the_mesh(monkeypatch):
     fits, fit = [], mesh_tracker.fit_mesh
     monkeypatch.setattr(mesh_tracker, "fit_mesh", lambda *given: fits.append(1) or fit(*given))
-    tracker, counts = MeshTracker(), []
+    tracker = MeshTracker()
     for n in range(125):
         head = Face(HEAD.centre + 10 * np.sin(n / 12), HEAD.axis)
         mouth = tracker.find(picture(n / 25, cv2.cvtColor(scene(head), cv2.COLOR_GRAY2BGR)))
         assert abs(middle(mouth.box) - (head.centre + 0.37j * head.axis)) < 0.06 * head.size
-        counts.append(len(fits))
-    assert counts[124] - counts[84] < 0.7 * (counts[50] - counts[10])
+    assert len(fits) < 125 / 4
 
 
 def test_threads_give_the_same_patches():

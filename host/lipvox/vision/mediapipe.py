@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from lipvox import pretrained
 from lipvox.media.chunks import Pixels
 from lipvox.vision.mouth import Box
-from lipvox.vision.pose import Face
+from lipvox.vision.pose import COARSE, Face
 
-#: [468, 3]: x, y and depth, all in the picture's pixels.
+LANDMARKS = 468
+#: [LANDMARKS, 3]: x, y and depth, all in the picture's pixels.
 Landmarks = NDArray[np.float64]
 
 _DETECTOR_SIDE, _MESH_SIDE = 128, 192
@@ -34,7 +35,7 @@ _loading = threading.Lock()  # nor can OpenCV's TFLite importer
 
 def detect_faces(bgr: Pixels, area: Face) -> list[Face]:
     """A view for the mesh of each face in an upright square of the picture, the surest first."""
-    square = area.cut(bgr, _SQUARE, _DETECTOR_SIDE, _DETECTOR_SIDE)
+    square = area.cut(bgr, _SQUARE, _DETECTOR_SIDE, _DETECTOR_SIDE, COARSE)
     logits, boxes = _run(pretrained.FACE_DETECTOR, square, darkest=-1)
     views: list[Face] = []
     for anchor in np.argsort(-logits, kind="stable")[: np.count_nonzero(logits > 0)]:
@@ -52,7 +53,8 @@ def detect_faces(bgr: Pixels, area: Face) -> list[Face]:
 
 def fit_mesh(bgr: Pixels, view: Face) -> Landmarks | None:
     """None if the view holds no face."""
-    logit, points = _run(pretrained.FACE_MESH, view.cut(bgr, _SQUARE, _MESH_SIDE, _MESH_SIDE), darkest=0)
+    square = view.cut(bgr, _SQUARE, _MESH_SIDE, _MESH_SIDE, COARSE)
+    logit, points = _run(pretrained.FACE_MESH, square, darkest=0)
     if logit[0] <= 0:
         return None
     x, y, depth = points.reshape(-1, 3).T.astype(np.float64) / _MESH_SIDE

@@ -16,8 +16,7 @@ from lipvox.vision.mouth_window import MouthWindow
 from lipvox.vision.pose import Face
 
 SEARCH_EVERY, REVIEW_EVERY = 0.1, 1.0  #: seconds: while a face is missing, and while none is
-FIT_EVERY = 0.09  #: seconds: in between, the landmarks only slide with the head
-STEADY_AFTER, STEADY_FIT_EVERY = 3.0, 0.3  #: seconds: a face that stays is fitted less often, to save work
+FIT_EVERY = 0.5  #: seconds: in between, the landmarks only slide with the head
 PATIENCE = 1.0  #: seconds for which a hidden face keeps its place
 #: Seconds. After so long without a mouth, few pictures are looked at: clutter can keep both networks busy.
 IDLE_AFTER, IDLE_EVERY = 2.0, 0.3
@@ -29,26 +28,27 @@ _TILE = 0.45  # of the picture's longer side: the detector misses faces under a 
 @dataclass(frozen=True)
 class _Track:
     view: Face
-    found: float
-    seen: float  #: when the mesh was last fitted
+    seen: float
+    fitted_at: float
     fitted: Landmarks
     shift: HeadShift
     landmarks: Landmarks | None  #: in the latest picture
     window: MouthWindow
 
     @staticmethod
-    def of(picture: Picture, landmarks: Landmarks, window: MouthWindow, found: float) -> _Track:
-        view = view_of(landmarks)
-        return _Track(view, found, picture.time, landmarks, HeadShift(picture.grey, view), landmarks, window)
+    def of(picture: Picture, landmarks: Landmarks, window: MouthWindow) -> _Track:
+        view, now = view_of(landmarks), picture.time
+        return _Track(view, now, now, landmarks, HeadShift(picture.grey, view), landmarks, window)
 
     def followed(self, picture: Picture) -> _Track:
-        interval = STEADY_FIT_EVERY if picture.time - self.found > STEADY_AFTER else FIT_EVERY
-        is_fresh = self.landmarks is not None and picture.time - self.seen < interval
+        is_fresh = self.landmarks is not None and picture.time - self.fitted_at < FIT_EVERY
         if is_fresh and (shift := self.shift.to(picture.grey)) is not None:
-            return replace(self, landmarks=self.fitted + np.array([shift.real, shift.imag, 0]))
+            return replace(
+                self, seen=picture.time, landmarks=self.fitted + np.array([shift.real, shift.imag, 0])
+            )
         if (landmarks := _settled(picture.bgr(), self.view)) is None:
             return replace(self, landmarks=None)
-        return _Track.of(picture, landmarks, self.window, self.found)
+        return _Track.of(picture, landmarks, self.window)
 
 
 class MeshTracker:
@@ -114,7 +114,7 @@ class MeshTracker:
                 continue
             if self._needs_eyes and landmarks[list(EYE_CORNERS), 1].min() < 0:
                 continue
-            found = _Track.of(picture, landmarks, MouthWindow(), picture.time)
+            found = _Track.of(picture, landmarks, MouthWindow())
             hidden = [place for place, track in enumerate(self._tracks) if track.landmarks is None]
             if any(is_same_face(found.view, track.view) for track in seen):
                 continue

@@ -11,6 +11,8 @@ from lipvox.media.chunks import Pixels
 from lipvox.vision.mouth import Box
 
 MOST_OVERSAMPLING = 4
+#: Pixels between samples: near enough to find a face by, for a fraction of the work.
+COARSE = 2.5
 
 
 @dataclass(frozen=True)
@@ -48,17 +50,26 @@ class Face:
         """This face shifted in its own coordinates, and scaled and turned by 1 + stretch."""
         return Face(self.centre + self.axis * shift, self.axis * (1 + stretch))
 
-    def cut(self, pixels: Pixels, region: Box, width: int, height: int) -> Pixels:
+    def cut(self, pixels: Pixels, region: Box, width: int, height: int, spacing: float = 1) -> Pixels:
         """A region in face coordinates, upright, as `width` x `height` grey or colour pixels."""
-        return cut_affine(pixels, self.centre, self.axis, self.axis * 1j, region, width, height)
+        return cut_affine(pixels, self.centre, self.axis, self.axis * 1j, region, width, height, spacing)
 
 
 def cut_affine(
-    pixels: Pixels, origin: complex, x_axis: complex, y_axis: complex, region: Box, width: int, height: int
+    pixels: Pixels,
+    origin: complex,
+    x_axis: complex,
+    y_axis: complex,
+    region: Box,
+    width: int,
+    height: int,
+    spacing: float = 1,
 ) -> Pixels:
-    """A region in the coordinates that these axes span, as `width` x `height` pixels."""
-    # Each result pixel averages the picture's pixels under it, so the frame size leaves no trace.
-    over = min(math.ceil(region.width * abs(x_axis) / width), MOST_OVERSAMPLING)
+    """A region in the coordinates that these axes span, as `width` x `height` pixels.
+
+    Each averages samples that lie at most `spacing` pixels apart. At 1, the frame size leaves no trace.
+    """
+    over = min(math.ceil(region.width * abs(x_axis) / width / spacing), MOST_OVERSAMPLING)
     across = x_axis * region.width / (width * over)
     down = y_axis * region.height / (height * over)
     first = origin + (x_axis * region.left + y_axis * region.top) + (across + down - 1 - 1j) / 2
