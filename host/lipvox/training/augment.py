@@ -29,6 +29,8 @@ _LIP_JITTER = 1.5  # frames
 _STRIDES = {AUDIO: 3, VIDEO: 4}
 _WANTED_FRAMES = {AUDIO: 150_000, VIDEO: 80_000}
 _COPIES = 3, 60
+#: With so many frames a state, the sound is also learnt as it is. With fewer, that only does harm in noise.
+_PLENTY_FRAMES = 150
 _SENTENCES_A_SITTING = 12
 
 
@@ -76,7 +78,12 @@ def augmented_sound(dataset: TrainingSet, states: Indices) -> AugmentedFrames:
             return sound.measured(vocoded(sound.bands, power, rng, voice), power), ~taken
         return power, ~taken
 
-    return _copies(dataset, AUDIO, states, sound.context, heard)
+    copies = _copies(dataset, AUDIO, states, sound.context, heard)
+    if dataset.bounds[-1] < _PLENTY_FRAMES * dataset.states or (features := dataset.features[0]) is None:
+        return copies
+    takes = np.arange(len(examples)).repeat(np.diff(dataset.bounds))
+    audible = np.array([example.has(AUDIO) for example in examples])[takes]
+    return _joined([copies, AugmentedFrames(features[audible], states[audible], takes[audible])])
 
 
 def augmented_lips(dataset: TrainingSet, states: Indices) -> AugmentedFrames:
@@ -108,8 +115,12 @@ def _copies(
             measured, is_usable = varied(sitting, rng)
             kept = sitting.kept[is_usable[sitting.kept]]
             features = context.function(measured)[kept - context.before]
-            made.append((features, sitting.labels(states)[kept], sitting.takes[kept]))
-    return AugmentedFrames(*map(np.concatenate, zip(*made, strict=True)))
+            made.append(AugmentedFrames(features, sitting.labels(states)[kept], sitting.takes[kept]))
+    return _joined(made)
+
+
+def _joined(parts: list[AugmentedFrames]) -> AugmentedFrames:
+    return AugmentedFrames(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _groups(dataset: TrainingSet, stream: str) -> Iterator[Indices]:
