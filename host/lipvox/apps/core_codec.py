@@ -1,17 +1,15 @@
 """The bytes that a scoring core in one's own design takes and gives. See docs/own-design.md."""
 
-import numpy as np
-
 from lipvox.frontend.clips import Clip, LipExtractor
 from lipvox.frontend.encoder import VIDEO
 from lipvox.frontend.sliding import FRAME_RATE
 from lipvox.media.files import read_media
 from lipvox.model.model import Model
 from lipvox.scorer.cpu import CpuScorer
+from lipvox.scorer.own_core import checked_replies
 from lipvox.storage import PathLike
-from lipvox_hw.contract.image import pack_frames, pack_image, reply_bytes, unpack_replies
+from lipvox_hw.contract.image import pack_frames, pack_image
 from lipvox_hw.contract.network import Replies
-from lipvox_hw.contract.numbers import FILLER, NO_ARC
 from lipvox_hw.contract.sizes import wide_core
 from lipvox_hw.errors import LipvoxError
 
@@ -47,16 +45,7 @@ class CoreCodec:
 
     def replies(self, packed: bytes) -> Replies:
         """Every field of these replies, as arrays with a row for each frame."""
-        size = reply_bytes(self.network)
-        if not packed or len(packed) % size:
-            raise LipvoxError(
-                f"a reply has {size} bytes, so {len(packed)} are not whole replies: give all of them"
-            )
-        replies = unpack_replies(packed, self.network)
-        is_arc = (replies.arc < len(self.network.arcs)) | (replies.arc == FILLER)
-        if not np.all((replies.arc == NO_ARC) | (is_arc & (replies.age > 0))):
-            raise LipvoxError("these replies are damaged, or answer another model; load this one's image")
-        return replies
+        return checked_replies(packed, self.network)
 
     def words(self, packed: bytes) -> list[tuple[str, float, float]]:
         """Each word of the best path, with its start and end in seconds, from all replies since a restart.

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from lipvox.scorer.cpu import CpuScorer
 from lipvox_hw.contract.image import pack_frames, pack_image, reply_bytes, unpack_replies
 from lipvox_hw.contract.network import Frames, Network, Replies
+from lipvox_hw.contract.numbers import FILLER, NO_ARC
 from lipvox_hw.contract.sizes import wide_core
 from lipvox_hw.errors import LipvoxError
 
@@ -26,4 +29,17 @@ class OwnCore(CpuScorer):
         packed = self._exchange(pack_frames(frames, self._network))
         if len(packed) != (wanted := len(frames.weight) * reply_bytes(self._network)):
             raise LipvoxError(f"the core replied with {len(packed)} bytes, not {wanted}: return them all")
-        return unpack_replies(packed, self._network)
+        return checked_replies(packed, self._network)
+
+
+def checked_replies(packed: bytes, network: Network) -> Replies:
+    size = reply_bytes(network)
+    if not packed or len(packed) % size:
+        raise LipvoxError(
+            f"a reply has {size} bytes, so {len(packed)} are not whole replies: give all of them"
+        )
+    replies = unpack_replies(packed, network)
+    is_arc = (replies.arc < len(network.arcs)) | (replies.arc == FILLER)
+    if not np.all((replies.arc == NO_ARC) | (is_arc & (replies.age > 0))):
+        raise LipvoxError("these replies are damaged, or answer another model; load this one's image")
+    return replies
