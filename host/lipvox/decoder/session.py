@@ -14,7 +14,7 @@ from lipvox.frontend.clips import LipExtractor
 from lipvox.frontend.encoder import AUDIO, VIDEO
 from lipvox.frontend.sliding import FRAME_RATE
 from lipvox.frontend.spectrum import decibels
-from lipvox.media.chunks import SAMPLE_RATE, Chunk, Sound
+from lipvox.media.chunks import SAMPLE_RATE, Chunk, Samples, Sound
 from lipvox.model.graph import WordSpan
 from lipvox.model.model import Model
 from lipvox.scorer.cpu import CpuScorer
@@ -24,6 +24,7 @@ from lipvox_hw.errors import LipvoxError
 
 #: Frames are scored in small batches while a command may be under way, and in large ones otherwise.
 _EAGER_SAMPLES, _IDLE_SAMPLES = SAMPLE_RATE * 30 // 1000, SAMPLE_RATE * 200 // 1000
+_HUSHED_SHARE = 0.25  # what sound counts towards a large batch when it is too faint to begin a command
 #: With commands this far above the noise, lips add nothing. Until one is heard, a usual level is assumed.
 _CLEAN_DB, _USUAL_COMMAND_DB = 30.0, -20.0
 _NO_SIGNAL_DB = -130.0  # far below the last bit of any microphone
@@ -70,7 +71,7 @@ class Session:
         """Forget the stream. The next chunk starts a new one, at time 0."""
         self._extractor = LipExtractor(self._model.front_end.config, self._streams, self._board)
         self._views = Views(self._model, self._graph, self._board, self._streams, need_lips=self._need_lips)
-        self._waiting = 0
+        self._waiting = 0.0  # samples
         self._given_until = 0  # the frame at which the last accepted word ended
         self._commanded_until = 0  # the same, leaving out wake words
         self._command_db = _USUAL_COMMAND_DB
@@ -78,7 +79,7 @@ class Session:
     def push(self, chunk: Chunk) -> list[Candidate]:
         if isinstance(chunk, Sound):
             self._views.hear(chunk)
-            self._waiting += len(chunk.samples)
+            self._waiting += len(chunk.samples) * (_HUSHED_SHARE if self._is_hushed(chunk.samples) else 1)
         else:
             for face, sample in self._extractor.watch(chunk).items():
                 self._views.see(face, sample)
@@ -103,6 +104,11 @@ class Session:
         is_muted = level < _NO_SIGNAL_DB and AUDIO in self._streams and main.decoded > 0
         is_clean = self._command_db - noise >= _CLEAN_DB and not is_muted
         return Status(level, noise, main.weight, self._extractor.mouth, is_clean, is_muted)
+
+    def _is_hushed(self, samples: Samples) -> bool:
+        if self.is_busy or self._streams != (AUDIO,):
+            return False
+        return float(samples @ samples) < len(samples) * 10 ** ((self._command_db - _CLEAN_DB) / 10)
 
     def _decided(self, proposals: Iterable[tuple[View, Proposal]]) -> list[Candidate]:
         candidates = []

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 FRAME_RATE = 100
@@ -71,8 +70,11 @@ def stacked(frames: Floats, count: int, spacing: int) -> Floats:
 
 def moving_mean(frames: Floats, width: int) -> Floats:
     """The mean of every `width` consecutive frames. Running sums would lose quiet frames after loud ones."""
-    shape = len(frames) + 1 - width, width, *frames.shape[1:]
-    return as_strided(frames, shape, (frames.strides[0], *frames.strides)).sum(axis=1) / np.float32(width)
+    frames = np.ascontiguousarray(frames)
+    # Whole shifted copies add up many times faster than short windows do.
+    shape = width, len(frames) + 1 - width, *frames.shape[1:]
+    shifted = np.ndarray(shape, frames.dtype, frames, strides=(frames.strides[0], *frames.strides))
+    return np.add.reduce(shifted) / np.float32(width)
 
 
 def dct_matrix(size: int) -> Floats:

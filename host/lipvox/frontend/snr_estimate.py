@@ -22,7 +22,7 @@ def _range_db(power: Floats) -> Floats:
     peaks = running(np.maximum, moving_mean(groups, BRIEF), width + 1 - BRIEF)
     faint = peaks.max(axis=1, keepdims=True) * np.float32(_AUDIBLE_SHARE)
     ranges = decibels(peaks + faint) - decibels(noise_floor(groups, width) + faint)
-    return np.minimum(ranges, _DEEPEST_DB).mean(axis=1)
+    return np.minimum(ranges, _DEEPEST_DB).sum(axis=1) / _GROUPS
 
 
 #: Stored models hold weights and thresholds by this estimate, so its numbers never change.

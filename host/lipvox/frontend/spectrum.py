@@ -62,7 +62,8 @@ class Spectrometer:
         self._held = held[count * HOP :]
         frames = np.ndarray((count, bands.window), np.float32, held, strides=(HOP * 4, 4))
         # A microphone's constant offset would leak into the lowest bands.
-        return np.fft.rfft((frames - frames.mean(axis=1, keepdims=True)) * bands.taper, _FFT_SIZE)
+        offsets = frames.sum(axis=1, keepdims=True) / bands.window
+        return np.fft.rfft((frames - offsets) * bands.taper, _FFT_SIZE)
 
 
 def grouped(power: Floats, count: int) -> Floats:
