@@ -14,6 +14,7 @@ from lipvox.frontend.clips import Clip
 from lipvox.media.chunks import SAMPLE_RATE, Sound
 from lipvox.media.writer import write_media
 from lipvox.model.graph import WordSpan
+from lipvox.scorer.cpu import CpuScorer
 from lipvox.talker.takes import say, write_takes
 from talker_model import talker_model as talker_model
 
@@ -70,6 +71,17 @@ def test_only_the_word_after_it_is_heard(model, before):
     (heard,) = events(model, blocks(sound, say("zoom in", 60).samples))
     assert (heard.label, heard.streams) == ("zoom in", ("audio",))
     assert heard.start == pytest.approx(len(sound) / SAMPLE_RATE + 0.3, abs=0.15)
+
+
+@pytest.mark.parametrize("pause", [2.0, 2.2, 2.4, 2.6])
+def test_silence_is_scored_seldom_but_a_command_after_it_is_not_late(model, pause):
+    board, batches = CpuScorer(), []
+    board.score = lambda frames, score=board.score: batches.append(len(frames)) or score(frames)
+    listener, quiet = lipvox.Listener(model, board), hiss(3, 3e-4)[: int(pause * SAMPLE_RATE)]
+    chunks = blocks(quiet, say("up", 60).samples, quiet, size=640)
+    ((heard, given),) = [(heard, chunk.time) for chunk in chunks for heard in listener.push(chunk)]
+    assert heard.label == "up" and given - heard.end < 0.25
+    assert min(batches[:2]) > 60
 
 
 def test_commands_in_quick_succession_are_each_heard_once(model):

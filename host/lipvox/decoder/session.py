@@ -106,7 +106,7 @@ class Session:
         return Status(level, noise, main.weight, self._extractor.mouth, is_clean, is_muted)
 
     def _is_hushed(self, samples: Samples) -> bool:
-        if self.is_busy or self._streams != (AUDIO,):
+        if self.is_busy or any(self._extractor.mouths):
             return False
         return float(samples @ samples) < len(samples) * 10 ** ((self._command_db - _CLEAN_DB) / 10)
 
