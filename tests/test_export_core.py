@@ -134,3 +134,6 @@ def test_the_manuals_example_hears_a_word_through_the_gateware(talker_model, tmp
     assert re.fullmatch(r"stop [\d.]+ [\d.]+\nstop\n", capsys.readouterr().out)
     with pytest.raises(lipvox.LipvoxError, match="replied with 3 bytes"):
         lipvox.Recogniser(model, lipvox.OwnCore(1, len, lambda _: b"abc")).recognise("take.mp4")
+    zeroed = lipvox.OwnCore(1, len, lambda frames: bytes(len(exchange(frames))))
+    with pytest.raises(lipvox.LipvoxError, match="replies are damaged"):
+        lipvox.Recogniser(model, zeroed).recognise("take.mp4")
