@@ -86,10 +86,14 @@ def test_a_new_user_teaches_tries_and_corrects(browser, talker, tmp_path, width,
             page.get_by_label("Sensitivity").fill("1")
             before = page.locator("#events li").count()
             press(page, "Listen")
-            expect(page.locator("#events li").nth(before + 1)).to_be_visible()
+            expect(page.locator("#events li").nth(before + 2)).to_be_visible()
             press(page, "Stop")
             page.get_by_label("Sensitivity").fill("0")
-            mistake = page.locator("#events li").nth(1)
+            # A busy browser drops sound, and the hiss between two gaps is an event too, with nothing to learn.
+            mistake = max(
+                page.locator("#events li").all()[1:3],
+                key=lambda event: event.locator("meter").evaluate("meter => meter.value"),
+            )
             expect(page.locator("#events")).to_contain_text("would be missed at this sensitivity")
             press(mistake, "No command")
             expect(page.locator("#events")).to_contain_text("Saved as no command")
