@@ -89,7 +89,7 @@ def test_a_new_user_teaches_tries_and_corrects(browser, talker, tmp_path, width,
             expect(page.locator("#events li").nth(before + 2)).to_be_visible()
             press(page, "Stop")
             page.get_by_label("Sensitivity").fill("0")
-            # A busy browser drops sound, and the hiss between two gaps is an event too, with nothing to learn.
+            # A busy browser drops sound. The hiss between two gaps is an event too, with nothing to learn.
             mistake = max(
                 page.locator("#events li").all()[1:3],
                 key=lambda event: event.locator("meter").evaluate("meter => meter.value"),
