@@ -77,23 +77,36 @@ def test_a_resting_camera_is_closed_and_its_pictures_return_in_order(webcams):
     assert np.all(seen[-1].grey == 117) and np.all(seen[-1].bgr() == (0, 200, 0))
 
 
+def streamed(content, caplog):
+    """A network camera that has sent this, and hung up."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        source = camera.Camera(f"tcp://me:secret@127.0.0.1:{server.getsockname()[1]}")
+        source.start(0)
+        with server.accept()[0] as connection:
+            connection.sendall(content)
+        wait_for(lambda: "gives no pictures; waiting for it to return" in caplog.text)
+    source.stop()
+    return source
+
+
 @pytest.mark.parametrize(("codec", "pixels"), [("rawvideo", "yuyv422"), ("mjpeg", "yuvj422p")])
 def test_a_stream_gives_grey_and_colour_until_it_is_lost(tmp_path, caplog, codec, pixels):
     bgr = np.zeros((48, 66, 3), np.uint8)
     bgr[:, :32], bgr[:, 32:] = (200, 40, 40), (40, 200, 120)
     shown = [(number / 30, bgr) for number in range(20)]
     film = encode(tmp_path / "film.avi", (), shown, video_codec=codec, pixel_format=pixels, fps=30)
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        source = camera.Camera(f"tcp://me:secret@127.0.0.1:{server.getsockname()[1]}")
-        source.start(0)
-        with server.accept()[0] as connection:
-            connection.sendall(film.read_bytes())
-        wait_for(lambda: "gives no pictures; waiting for it to return" in caplog.text)
-    source.stop()
+    source = streamed(film.read_bytes(), caplog)
     assert len(source.pictures) == len(shown) and "secret" not in caplog.text
     last, sides = source.pictures[-1], np.s_[:, [0, 1, -2, -1]]
     assert last.grey[sides] == pytest.approx(cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY)[sides] + 0.0, abs=4)
     assert last.bgr()[sides] == pytest.approx(bgr[sides] + 0.0, abs=5)
+
+
+def test_a_damaged_picture_is_skipped(caplog):
+    jpeg = cv2.imencode(".jpg", np.full((480, 640, 3), 90, np.uint8))[1].tobytes()
+    damaged = bytes(len(jpeg))
+    parts = (b"--f\r\nContent-Type: image/jpeg\r\n\r\n%b\r\n" % each for each in [jpeg, damaged, jpeg, jpeg])
+    assert len(streamed(b"".join(parts), caplog).pictures) == 3
 
 
 def test_a_file_without_pictures_is_no_camera(tmp_path):

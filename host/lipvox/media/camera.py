@@ -87,7 +87,7 @@ class Camera(Capture):
         except av.FFmpegError:
             raise LipvoxError(f"cannot open {self._name}") from None
         opened, view = time.perf_counter(), None
-        with container, suppress(av.FFmpegError):
+        with container, suppress(av.FFmpegError, IndexError):  # PyAV ends so if a new stream turns up
             for stream in container.streams.video[:1]:
                 for number, frame in enumerate(_frames(container, stream)):
                     if is_file:
@@ -107,7 +107,7 @@ def _seconds_into(container: InputContainer, frame: av.VideoFrame, number: int) 
 
 def _frames(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
     for packet in container.demux(stream):
-        with suppress(av.InvalidDataError):  # a network loses packets, and the next key frame mends that
+        with suppress(av.FFmpegError):  # a network loses packets, and the next key frame mends that
             yield from stream.decode(packet)
 
 
