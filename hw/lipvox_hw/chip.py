@@ -52,11 +52,9 @@ class Chip(wiring.Component):
     tx: Out(1, init=1)
     status: Out(Status)
 
-    def __init__(
-        self, sizes: CoreSizes, *, clock_hz: float, baud: int = BAUD, fifo_bytes: int = FIFO_BYTES
-    ) -> None:
+    def __init__(self, sizes: CoreSizes, *, clock_hz: float, fifo_bytes: int = FIFO_BYTES) -> None:
         self._inner = ByteChip(sizes, fifo_bytes=fifo_bytes)
-        self._receiver, self._sender = UartReceiver(clock_hz, baud), UartSender(clock_hz, baud)
+        self._receiver, self._sender = UartReceiver(clock_hz, BAUD), UartSender(clock_hz, BAUD)
         super().__init__()
 
     def elaborate(self, platform: object) -> Module:
