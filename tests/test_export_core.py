@@ -111,11 +111,18 @@ def test_replies_are_read_as_they_were_packed(seed, small_model):
     codec = lipvox.CoreCodec(lipvox.Model.load(small_model))
     replies = GoldenCore(codec.network).score(random_frames(seed, codec.network, 40))
     assert_same_replies(codec.replies(pack_replies(replies)), replies)
-    with pytest.raises(lipvox.LipvoxError, match="not whole replies"):
-        codec.replies(pack_replies(replies)[:-1])
+    for cut in pack_replies(replies)[:-1], b"":
+        with pytest.raises(lipvox.LipvoxError, match=f"replied with {len(cut)} bytes"):
+            codec.replies(cut)
     for damage in {"age": 0 * replies.age}, {"arc": 0 * replies.arc + len(codec.network.arcs)}:
         with pytest.raises(lipvox.LipvoxError, match="damaged"):
             codec.words(pack_replies(Replies(**vars(replies) | damage)))
+
+
+def test_no_frames_need_no_reply(small_model):
+    core, network = lipvox.OwnCore(1, len, lambda _: b""), lipvox.Model.load(small_model).network()
+    core.load(network)
+    assert len(core.score(random_frames(0, network, 0))) == 0
 
 
 def test_the_manuals_example_hears_a_word_through_the_gateware(talker_model, tmp_path, monkeypatch, capsys):

@@ -1,5 +1,7 @@
 """The bytes that a scoring core in one's own design takes and gives. See docs/own-design.md."""
 
+import math
+
 from lipvox.frontend.clips import Clip, LipExtractor
 from lipvox.frontend.encoder import VIDEO
 from lipvox.frontend.sliding import FRAME_RATE
@@ -8,7 +10,7 @@ from lipvox.model.model import Model
 from lipvox.scorer.cpu import CpuScorer
 from lipvox.scorer.own_core import checked_replies
 from lipvox.storage import PathLike
-from lipvox_hw.contract.image import pack_frames, pack_image
+from lipvox_hw.contract.image import pack_frames, pack_image, reply_bytes
 from lipvox_hw.contract.network import Replies
 from lipvox_hw.contract.sizes import wide_core
 from lipvox_hw.errors import LipvoxError
@@ -45,7 +47,8 @@ class CoreCodec:
 
     def replies(self, packed: bytes) -> Replies:
         """Every field of these replies, as arrays with a row for each frame."""
-        return checked_replies(packed, self.network)
+        begun = math.ceil(len(packed) / reply_bytes(self.network))
+        return checked_replies(packed, self.network, max(begun, 1))
 
     def words(self, packed: bytes) -> list[tuple[str, float, float]]:
         """Each word of the best path, with its start and end in seconds, from all replies since a restart.

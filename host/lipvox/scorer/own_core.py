@@ -27,16 +27,13 @@ class OwnCore(CpuScorer):
 
     def score(self, frames: Frames) -> Replies:
         packed = self._exchange(pack_frames(frames, self._network))
-        if len(packed) != (wanted := len(frames.weight) * reply_bytes(self._network)):
-            raise LipvoxError(f"the core replied with {len(packed)} bytes, not {wanted}: return them all")
-        return checked_replies(packed, self._network)
+        return checked_replies(packed, self._network, len(frames))
 
 
-def checked_replies(packed: bytes, network: Network) -> Replies:
-    size = reply_bytes(network)
-    if not packed or len(packed) % size:
+def checked_replies(packed: bytes, network: Network, count: int) -> Replies:
+    if len(packed) != count * (size := reply_bytes(network)):
         raise LipvoxError(
-            f"a reply has {size} bytes, so {len(packed)} are not whole replies: give all of them"
+            f"the core replied with {len(packed)} bytes, not {count * size}: give every reply of {size} bytes"
         )
     replies = unpack_replies(packed, network)
     is_arc = (replies.arc < len(network.arcs)) | (replies.arc == FILLER)
