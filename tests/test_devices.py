@@ -26,7 +26,7 @@ from lipvox.media.writer import write_media
 from lipvox.talker.takes import say
 from lipvox.vision import cascade
 from lipvox_hw.errors import LipvoxError
-from live_rigs import wait_for
+from live_rigs import PATIENCE, wait_for
 
 BLOCK = round(BLOCK_SECONDS * SAMPLE_RATE)
 
@@ -100,6 +100,24 @@ def test_a_stream_gives_grey_and_colour_until_it_is_lost(tmp_path, caplog, codec
     last, sides = source.pictures[-1], np.s_[:, [0, 1, -2, -1]]
     assert last.grey[sides] == pytest.approx(cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY)[sides] + 0.0, abs=4)
     assert last.bgr()[sides] == pytest.approx(bgr[sides] + 0.0, abs=5)
+
+
+def test_a_resting_stream_is_hung_up_and_called_again():
+    jpeg = cv2.imencode(".jpg", np.full((480, 640, 3), 90, np.uint8))[1].tobytes()
+    part = b"--f\r\nContent-Type: image/jpeg\r\n\r\n%b\r\n" % jpeg
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(PATIENCE)
+        source = camera.Camera(f"tcp://127.0.0.1:{server.getsockname()[1]}")
+        source.start(0)
+        for _ in range(2):
+            source.pictures.clear()
+            source.resting = False
+            with server.accept()[0] as connection, pytest.raises(ConnectionError):
+                wait_for(lambda: connection.sendall(part) or source.pictures)
+                source.resting = True
+                wait_for(lambda: connection.sendall(part))
+            assert source.resting and np.all(source.pictures[-1].grey == 90)
+    source.stop()
 
 
 def test_a_damaged_picture_is_skipped(caplog):
