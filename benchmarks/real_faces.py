@@ -2,7 +2,7 @@
 
 LIPVOX_DATA=FOLDER python benchmarks/real_faces.py [lips] [refusing] [never_worse] [listening] [cost]
 
-It writes the tables of docs/faces.md. The tracked mouths are kept in `build/tracked` for the next run.
+It writes the tables of docs/faces.md, and one of the README. The tracked mouths are kept in `build/tracked`.
 """
 
 import time
@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 import altered_pictures as altered
 import lipvox
 from corpora import GRID, RESTAURANT, Row
-from doc_tables import write_tables
+from doc_tables import write_table, write_tables
 from lipvox.apps.evaluate.joined import Piece, Stream
 from lipvox.apps.evaluate.noise import Noise
 from lipvox.apps.evaluate.streams import evaluate_listening
@@ -41,6 +41,13 @@ CHANGES = {
 #: What a second face does, which is 1.3 times as large.
 BYSTANDERS = {"Beside a larger still face": altered.still, "Beside a larger talking face": list}
 SPOILT = "A still face", "Another's face", "Lit from one side", "Turned 30 degrees", "Camera 150 ms late"
+#: The rows that the README repeats, with their names there.
+HEADLINE = {
+    "None: sound alone": "By sound alone",
+    "Lit from one side": "With his lips, lit from one side",
+    "Turned 30 degrees": "With his lips, turned 30 degrees",
+    "Another's face": "With somebody else's face in view",
+}
 
 
 def _read(recordings: Path | Sequence[lipvox.Take]) -> Iterator[Piece]:
@@ -126,7 +133,10 @@ def never_worse() -> Iterator[Row]:
 
 
 def listening() -> Iterator[Row]:
-    return _against_sound(evaluate_listening, STREAM_TAKES)
+    header, *rows = _against_sound(evaluate_listening, STREAM_TAKES)
+    headline = ([HEADLINE[name], *figures] for name, *figures in rows if name in HEADLINE)
+    write_table("README", "lips", ["Percent heard", "Quiet", "Noise at 10 dB", "Noise at 0 dB"], headline)
+    yield from (header, *rows)
 
 
 def _film(path: Path, *, has_face: bool) -> float:
