@@ -129,11 +129,13 @@ def test_a_newer_format_asks_for_an_upgrade(tmp_path):
         lambda model: model["words"][0].update(label=7),
         lambda model: model["front_end"].update(audio=model["front_end"]["video"]),
         lambda model: model["front_end"]["senses"].update(sound="os:system"),
+        lambda model: model["front_end"]["senses"].update(sound="x" * 5000),
         lambda model: model["rejection"].update(thresholds=[3]),
+        lambda model: model["states"].update(frames=model["states"]["leaving"]),
     ],
 )
 def test_a_description_that_makes_no_working_model_is_refused(tmp_path, change):
-    with pytest.raises(lipvox.LipvoxError, match=r"edited\.lipvox: "):
+    with pytest.raises(lipvox.LipvoxError, match=r"edited\.lipvox: .{1,500}$"):
         lipvox.Model.load(
             rewritten(tmp_path / "edited.lipvox", lambda description: change(description["model"]))
         )

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from lipvox.data.words import quoted
 from lipvox.frontend.sliding import Context, Floats
 from lipvox.frontend.spectrum import HOP, MelBands
 from lipvox.media.chunks import Picture, Samples
@@ -96,7 +97,8 @@ def listed_kind(kinds: dict[str, str], name: str, what: str) -> Any:
         kinds = kinds | _plugins(what)
     if name not in kinds:
         raise LipvoxError(
-            f"there is no {what} {name!r}; choose from {', '.join(kinds)}, or install the package that has it"
+            f"there is no {what} {quoted(name)}; choose from {', '.join(kinds)}, "
+            "or install the package that has it"
         )
     try:
         return resolve_name(kinds[name])

@@ -50,10 +50,11 @@ def reading_document(path: PathLike) -> Iterator[Document]:
     try:
         with ZipFile(path) as archive:
             limits.MODEL_BYTES.check(sum(member.file_size for member in archive.infolist()), path)
+            unread = {member.filename: member for member in archive.infolist()}
 
             def loaded(entry: dict[str, Any]) -> object:
-                if "array" in entry:
-                    return np.load(BytesIO(archive.read(entry["array"])), allow_pickle=False)
+                if "array" in entry:  # one that is named twice stands in the place of another
+                    return np.load(BytesIO(archive.read(unread.pop(entry["array"]))), allow_pickle=False)
                 return {key: _tuples(value) for key, value in entry.items()}
 
             whole = json.loads(archive.read(_DOCUMENT), object_hook=loaded)
