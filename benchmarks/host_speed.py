@@ -83,9 +83,9 @@ def speed_peers() -> Iterator[Row]:
         ("With the verifier", "GRID", "Whisper-tiny, transcribing", WhisperTiny(), sounds[::17]),
     ):
         both = lipvox.Recogniser(lipvox.Model.load(taught(model).path)).recognise_samples, peer
-        with threadpool_limits(1):
-            jobs = [lambda hear=hear, heard=heard: list(map(hear, heard)) for hear in both]
-            ours, theirs = (1000 * seconds / len(heard) for seconds in least_seconds(jobs, 2))
+        with threadpool_limits(1):  # they take turns on each take, so that a slow spell falls on both
+            seconds = [least_seconds([partial(hear, sound) for hear in both], 3) for sound in heard]
+        ours, theirs = 1000 * np.mean(seconds, axis=0)
         yield name, f"{ours:.1f}", peer_name, f"{theirs:.1f}", f"{theirs / ours:.1f}"
 
 
