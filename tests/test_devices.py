@@ -29,6 +29,8 @@ from lipvox_hw.errors import LipvoxError
 from live_rigs import PATIENCE, wait_for
 
 BLOCK = round(BLOCK_SECONDS * SAMPLE_RATE)
+GREY_JPEG = cv2.imencode(".jpg", np.full((480, 640, 3), 90, np.uint8))[1].tobytes()
+MJPEG_PART = b"--f\r\nContent-Type: image/jpeg\r\n\r\n%b\r\n"
 
 
 def test_stale_sound_is_skipped_and_the_clock_runs_on(monkeypatch, caplog):
@@ -103,8 +105,7 @@ def test_a_stream_gives_grey_and_colour_until_it_is_lost(tmp_path, caplog, codec
 
 
 def test_a_resting_stream_is_hung_up_and_called_again():
-    jpeg = cv2.imencode(".jpg", np.full((480, 640, 3), 90, np.uint8))[1].tobytes()
-    part = b"--f\r\nContent-Type: image/jpeg\r\n\r\n%b\r\n" % jpeg
+    part = MJPEG_PART % GREY_JPEG
     with socket.create_server(("127.0.0.1", 0)) as server:
         server.settimeout(PATIENCE)
         source = camera.Camera(f"tcp://127.0.0.1:{server.getsockname()[1]}")
@@ -121,9 +122,8 @@ def test_a_resting_stream_is_hung_up_and_called_again():
 
 
 def test_a_damaged_picture_is_skipped(caplog):
-    jpeg = cv2.imencode(".jpg", np.full((480, 640, 3), 90, np.uint8))[1].tobytes()
-    damaged = bytes(len(jpeg))
-    parts = (b"--f\r\nContent-Type: image/jpeg\r\n\r\n%b\r\n" % each for each in [jpeg, damaged, jpeg, jpeg])
+    damaged = bytes(len(GREY_JPEG))
+    parts = (MJPEG_PART % each for each in [GREY_JPEG, damaged, GREY_JPEG, GREY_JPEG])
     assert len(streamed(b"".join(parts), caplog).pictures) == 3
 
 
