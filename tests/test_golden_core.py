@@ -104,3 +104,11 @@ def test_nothing_wraps_in_a_long_run():
     with open_board("sim") as board:
         board.load(network)
         assert_same_replies(board.score(frames), replies)
+
+
+def test_most_frames_go_without_settling(monkeypatch):
+    """The replies cannot show this, but settling in every frame makes scoring take half as long again."""
+    network, settled, settle = random_network(0), [], GoldenCore._settle
+    monkeypatch.setattr(GoldenCore, "_settle", lambda core: settled.append(settle(core)))
+    GoldenCore(network).score(random_frames(0, network, 100))
+    assert 0 < len(settled) < 50

@@ -85,8 +85,9 @@ class GoldenCore:
         for start in range(0, len(frames), block):
             part = slice(start, start + block)
             costs = self._emissions(frames.symbols[part], frames.weight[part])
-            emissions = self._cell_emissions(costs, frames.filler[part], least[part])
-            offsets[part], bases[part] = self._advance(emissions, 2 * int(costs.max()), exits[part])
+            dearest = int(costs.max(axis=(1, 2)).sum())
+            emissions = self._cell_emissions(costs << _SCORE_SHIFT, frames.filler[part], least[part])
+            offsets[part], bases[part] = self._advance(emissions, dearest, exits[part])
         return Replies(offsets, least, *self._rank(exits, bases))
 
     def _restart(self) -> None:
@@ -95,8 +96,7 @@ class GoldenCore:
         self._ceiling = DEAD
 
     def _cell_emissions(self, costs: Integers, filler: np.ndarray, least: Integers) -> Cells:
-        """[frames, cells], from each stream's costs. Fills in each frame's least emission."""
-        costs <<= _SCORE_SHIFT
+        """[frames, cells], from each stream's shifted costs. Fills in each frame's least emission."""
         audio, video = costs
         band, states = self._band, self._states
         cells = np.zeros((len(audio), 2 * band + 1, self._width), np.int32)
