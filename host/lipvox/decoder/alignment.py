@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lipvox.frontend.encoder import Encoded, Streams
+from lipvox.frontend.sliding import Floats
 from lipvox.media.chunks import Samples
 from lipvox.model.model import Model
 from lipvox.model.parts import Word
@@ -62,7 +63,7 @@ class Aligner:
         self.labels = np.array([word.label for word in self.words])
         self.firsts = self.sizes.cumsum() - self.sizes
         #: [step, word]: the background, the word's states, and the background again to the longest's length.
-        steps = np.arange(-1, self.sizes.max() + 1)[:, None]
+        steps = np.arange(-1, self.sizes.max())[:, None]
         inside = (steps >= 0) & (steps < self.sizes)
         self.chains = np.where(inside, self.firsts + steps, len(states))
         self.reversed = np.where(inside, self.firsts + self.sizes - 1 - steps, len(states))
@@ -122,55 +123,58 @@ class Window:
     def _gains_in(self, near: slice, before: Sequence[int] | np.ndarray = ()) -> np.ndarray:
         sizes, chains = self.aligner.sizes, self.aligner.chains
         leading = np.repeat(np.array(before, np.intp)[:, None], len(sizes), axis=1)
-        entering = _entering(self._savings(near)[np.vstack([leading, chains])])
-        return -entering[len(before) + sizes + 1, np.arange(len(sizes))].min(axis=1).astype(float)
+        costs = _path_costs(self._excess(near), np.vstack([leading, chains]))
+        return -costs[:, len(before) + sizes, np.arange(len(sizes))].min(axis=0).astype(float)
 
     def spliced_gain(self, label: str, cuts: Sequence[float]) -> float:
         """The most that this word's start saves with another word's end, or its end with another's start.
 
         Both words are cut at the same share of their states, which is one of `cuts`.
         """
-        aligner, savings = self.aligner, self._savings(slice(None))
+        aligner, excess = self.aligner, self._excess(slice(None))
         words, own = np.arange(len(aligner.sizes)), aligner.labels == label
-        forward, backward = savings[aligner.chains], (savings[:, -1:] - savings[:, ::-1])[aligner.reversed]
         before = np.rint(np.outer(cuts, aligner.sizes)).astype(int)
-        # [cuts, words, frames]: what a word's states before the cut cost up to a frame, and the rest from it.
-        starts = (_entering(forward) + forward)[before + 1, words]
-        ends = (_entering(backward) + backward)[aligner.sizes - before + 1, words, ::-1]
+        # [frames, cuts, words]: what the states before the cut cost up to a frame, and the rest after it.
+        starts = _path_costs(excess, aligner.chains)[:-1, before, words]
+        ends = _path_costs(excess[::-1], aligner.reversed)[-2::-1, aligner.sizes - before, words]
         spliced = (
-            starts[:, first].min(axis=1, initial=np.inf) + ends[:, ~first].min(axis=1, initial=np.inf)
+            starts[..., first].min(axis=2, initial=np.inf) + ends[..., ~first].min(axis=2, initial=np.inf)
             for first in (own, ~own)
         )
         return -min(float(costs.min()) for costs in spliced)
 
-    def _savings(self, near: slice) -> np.ndarray:
-        """[states, frames + 3]: running sums of each state's cost above that outside any word."""
+    def _excess(self, near: slice) -> Floats:
+        """[frames + 2, states]: each state's cost above that outside any word."""
         # A free frame at each end lets a word reach the edge.
-        savings = np.zeros((self.costs.shape[1], len(self.rest[near]) + 3), np.float32)  # exact below 2**24
-        savings[:, 2:-1] = (self.costs[near] - self.rest[near, None]).cumsum(axis=0, dtype=np.int32).T
-        savings[:, -1], savings[-1] = savings[:, -2], 0
-        return savings
+        excess = np.zeros((len(self.rest[near]) + 2, self.costs.shape[1]), np.float32)  # exact below 2**24
+        excess[1:-1, :-1] = self.costs[near, :-1] - self.rest[near, None]
+        return excess
 
 
 def state_starts(costs: np.ndarray) -> NDArray[np.intp]:
-    """Where each state begins on the cheapest way through [frames, states] that visits all in order."""
+    """Where each state begins on the cheapest way through [frames, states] that visits all in order.
+
+    It takes one pass a state, not a frame, since staying in a state costs a difference of its running sums.
+    """
     spent = np.zeros((costs.shape[1], len(costs) + 1))
     np.cumsum(costs.T, axis=1, out=spent[:, 1:])
-    entering, starts, end = _entering(spent), np.zeros(len(spent), np.intp), len(costs)
+    entering = np.full_like(spent, np.inf)  # the cost to enter each state, less its own sum
+    entering[0, 0], entering[1:, 1:] = 0, spent[:-1, 1:] - spent[1:, 1:]
+    for before, after in zip(entering[:-1, :-1], entering[1:, 1:], strict=True):
+        after += np.minimum.accumulate(before)
+    starts, end = np.zeros(len(spent), np.intp), len(costs)
     for state in range(len(spent) - 1, 0, -1):
         starts[state] = end = int(entering[state, :end].argmin())
     return starts
 
 
-def _entering(spent: np.ndarray) -> np.ndarray:
-    """Viterbi over [states, ..., frames + 1] running sums: the cost to enter each state, less its own sum.
+def _path_costs(excess: Floats, chains: np.ndarray) -> Floats:
+    """Viterbi through all chains at once: [frames, steps, words], the least cost of being at each step.
 
-    It takes one pass a state, not a frame, since staying in a state costs a difference of its running sums.
+    Each chain begins outside any word, where waiting is free.
     """
-    entering = np.empty_like(spent)
-    entering[0] = entering[..., 0] = np.inf
-    entering[0, ..., 0] = 0
-    for state in range(1, len(spent)):
-        np.minimum.accumulate(entering[state - 1, ..., :-1], axis=-1, out=entering[state, ..., 1:])
-        entering[state] += spent[state - 1] - spent[state]
-    return entering
+    costs = excess.take(chains, axis=1)
+    costs[0, 1:] = np.inf
+    for advancing, staying, now in zip(costs[:-1, :-1], costs[:-1, 1:], costs[1:, 1:], strict=True):
+        now += np.minimum(advancing, staying)
+    return costs
